@@ -1,0 +1,56 @@
+// Package tap carries raw observations from inside the components to the
+// supervisor, where package trace orders and explains them.
+//
+// Sending never blocks: when the supervisor does not keep up, records are
+// dropped and counted. All records are stamped by one host's clock.
+package tap
+
+import (
+	"time"
+
+	"controlplane.example/playground/backend/wire"
+)
+
+// Record holds exactly one observation.
+type Record struct {
+	Request  *Request  `json:"request,omitempty"`
+	Delivery *Delivery `json:"delivery,omitempty"`
+	Action   *Action   `json:"action,omitempty"`
+	// Dropped is how many records the sender let go before this one.
+	Dropped uint64 `json:"dropped,omitempty"`
+}
+
+// Request is the stages that a write passed since its last record. A record
+// ends at a storage call or at the end of the request.
+type Request struct {
+	ID          string         `json:"id"`
+	Received    time.Time      `json:"received"`
+	User        string         `json:"user"`
+	Client      string         `json:"client"`
+	Verb        string         `json:"verb"`
+	Subresource string         `json:"subresource,omitempty"`
+	Object      wire.ObjectRef `json:"object"`
+	// Owners holds the UIDs in the object's owner references.
+	Owners []string `json:"owners,omitempty"`
+	// About is the UID of the object that an Event object reports on.
+	About string `json:"about,omitempty"`
+	// Stages have their Time, Stage, Outcome, Micros and details set.
+	Stages []wire.Event `json:"stages"`
+}
+
+// Delivery is the API server handing one commit to one watcher.
+type Delivery struct {
+	Time     time.Time `json:"time"`
+	Revision int64     `json:"revision"`
+	User     string    `json:"user"`
+}
+
+// Action is a scheduler's or node agent's work on a pod.
+type Action struct {
+	// Revision is the resourceVersion of the pod as the actor knew it, or zero
+	// for a static pod.
+	Revision int64 `json:"revision"`
+	// Event has its Time (the start), Stage, Actor, Component, Outcome, Micros,
+	// Object, Message and details set.
+	Event wire.Event `json:"event"`
+}
