@@ -35,6 +35,8 @@ type Info struct {
 type SandboxSpec struct {
 	Namespace, Name, UID string
 	IP                   netip.Addr
+	// NodeIP is where the pod sees the connections of Dial come from.
+	NodeIP netip.Addr
 }
 
 // Sandbox is one pod's place on the node.

@@ -1,0 +1,241 @@
+// Package node is the playground's kubelet: it registers a Node and runs the
+// pods bound to it, on any [runtime.Runtime].
+//
+//	registration.go  the Node, its status and its lease
+//	pods.go          one worker for each pod from the API or from a file
+//	publisher.go     a worker's status, delivered to the API
+//	mirror.go        the API's copies of static pods
+//	server.go        the kubelet's HTTPS API
+//
+// Package pod holds the life cycle itself. Static pods, their status and all
+// logs work while the API server is down. A pod from the API never runs on the
+// host runtime, and the agent dials nothing but the API server.
+package node
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	kruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+
+	"controlplane.example/playground/backend/node/ipam"
+	"controlplane.example/playground/backend/node/manifest"
+	"controlplane.example/playground/backend/node/pod"
+	"controlplane.example/playground/backend/runtime"
+	"controlplane.example/playground/backend/tap"
+)
+
+// Config describes one node.
+type Config struct {
+	Name string
+	// Address and PodCIDR are cluster addresses, which are never dialled on the host.
+	Address netip.Addr
+	PodCIDR netip.Prefix
+	// Labels must be ones that NodeRestriction lets a node give itself. Taints
+	// apply only when the Node is created.
+	Labels   map[string]string
+	Taints   []v1.Taint
+	Capacity v1.ResourceList
+	// Version is reported as the kubelet's.
+	Version string
+
+	// API carries the node's own identity, system:node:NAME.
+	API *rest.Config
+	// APIUp is closed once the API server first answers. No request precedes it.
+	APIUp <-chan struct{}
+
+	// Runtime runs pods from the API, and static pods that HostRuntime does not claim.
+	Runtime runtime.Runtime
+	// ManifestDir, if set, holds static pod manifests and is watched.
+	ManifestDir string
+	// HostRuntime, if set, runs the static pods for which IsHostPod is true.
+	HostRuntime runtime.Runtime
+	IsHostPod   func(*v1.Pod) bool
+	// LogDir is this node's alone. Only the logs of host pods outlive a run.
+	LogDir string
+
+	// Listener and TLS serve the kubelet API, and Run closes the listener. Anyone
+	// who completes the handshake is trusted.
+	Listener net.Listener
+	TLS      *tls.Config
+
+	// Observe, if set, receives each step taken on a pod. It must not block.
+	Observe func(tap.Action)
+}
+
+func (c Config) validate() error {
+	switch {
+	case c.Name == "":
+		return errors.New("it has no name")
+	case !c.Address.IsValid():
+		return errors.New("it has no address")
+	case c.API == nil || c.APIUp == nil:
+		return errors.New("it needs API and APIUp")
+	case c.Runtime == nil:
+		return errors.New("it has no runtime")
+	case (c.HostRuntime == nil) != (c.IsHostPod == nil):
+		return errors.New("it needs both HostRuntime and IsHostPod, or neither")
+	case c.LogDir == "":
+		return errors.New("it has no log directory")
+	case c.Listener == nil || c.TLS == nil:
+		return errors.New("it needs Listener and TLS")
+	}
+	return nil
+}
+
+// Agent is one node. Its methods are safe for concurrent use.
+type Agent struct {
+	cfg    Config
+	client kubernetes.Interface
+	// leaseClient has a timeout, which would cut the watches of client short.
+	leaseClient kubernetes.Interface
+	shared      *pod.Node
+
+	// podWatch holds the pods bound to this node, and nodeWatch its Node.
+	podWatch, nodeWatch                      cache.SharedInformer
+	podsChanged, mirrorsChanged, nodeChanged signal
+	registered                               chan struct{}
+	tasks                                    sync.WaitGroup
+
+	mu        sync.Mutex
+	manifests []manifest.File
+	// pods holds the pods that the API or a manifest lists. Only runPods changes it.
+	pods map[podKey]*managedPod
+}
+
+// New validates cfg and starts nothing.
+func New(cfg Config) (*Agent, error) {
+	a, err := newAgent(cfg)
+	if err != nil {
+		return nil, fmt.Errorf("node %q: %w", cfg.Name, err)
+	}
+	return a, nil
+}
+
+func newAgent(cfg Config) (*Agent, error) {
+	if err := cfg.validate(); err != nil {
+		return nil, err
+	}
+	addresses, err := ipam.New(cfg.PodCIDR)
+	if err != nil {
+		return nil, err
+	}
+	api := rest.CopyConfig(cfg.API)
+	api.ContentType = kruntime.ContentTypeProtobuf
+	api.UserAgent = "kubelet/" + cfg.Version
+	// A pod has one request in flight at most, which is limit enough.
+	api.QPS, api.RateLimiter = -1, nil
+	client, err := kubernetes.NewForConfig(api)
+	if err != nil {
+		return nil, err
+	}
+	api.Timeout = leaseInterval
+	leaseClient, err := kubernetes.NewForConfig(api)
+	if err != nil {
+		return nil, err
+	}
+	if cfg.Observe == nil {
+		cfg.Observe = func(tap.Action) {}
+	}
+	a := &Agent{
+		cfg:         cfg,
+		client:      client,
+		leaseClient: leaseClient,
+		shared: &pod.Node{
+			Name: cfg.Name, Address: cfg.Address, Allocatable: cfg.Capacity,
+			Addresses: addresses, API: client.CoreV1(), Observe: cfg.Observe,
+		},
+		podsChanged: newSignal(), mirrorsChanged: newSignal(), nodeChanged: newSignal(),
+		registered: make(chan struct{}),
+		pods:       map[podKey]*managedPod{},
+	}
+	if a.podWatch, err = a.newWatch("pods", &v1.Pod{}, "spec.nodeName", a.podsChanged, a.mirrorsChanged); err != nil {
+		return nil, err
+	}
+	a.nodeWatch, err = a.newWatch("nodes", &v1.Node{}, "metadata.name", a.nodeChanged, a.mirrorsChanged)
+	return a, err
+}
+
+// newWatch follows the objects whose field is the node's name, and raises the
+// signals at every change.
+func (a *Agent) newWatch(resource string, example kruntime.Object, field string, signals ...signal) (cache.SharedInformer, error) {
+	source := cache.NewListWatchFromClient(a.client.CoreV1().RESTClient(), resource, v1.NamespaceAll, fields.OneTermEqualSelector(field, a.cfg.Name))
+	informer := cache.NewSharedInformer(source, example, 0)
+	raise := func(any) {
+		for _, s := range signals {
+			s.raise()
+		}
+	}
+	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc: raise, UpdateFunc: func(_, changed any) { raise(changed) }, DeleteFunc: raise,
+	})
+	return informer, err
+}
+
+// Run may be called once. When ctx ends it stops all containers together, within
+// [pod.ShutdownGrace], and leaves the API as it is, like a machine losing power.
+func (a *Agent) Run(ctx context.Context) error {
+	if err := os.RemoveAll(filepath.Join(a.cfg.LogDir, podLogs)); err != nil {
+		_ = a.cfg.Listener.Close()
+		return fmt.Errorf("node %q: clearing old logs: %w", a.cfg.Name, err)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer a.recordEvents(ctx)()
+	defer a.tasks.Wait()
+	defer cancel()
+
+	if a.cfg.ManifestDir != "" {
+		// Unless the files are read first, every mirror pod could look like an orphan.
+		a.setManifests(manifest.Read(a.cfg.ManifestDir, a.cfg.Name))
+		a.tasks.Go(func() { manifest.Watch(ctx, a.cfg.ManifestDir, a.cfg.Name, a.setManifests) })
+	}
+	a.tasks.Go(func() { a.runPods(ctx) })
+	a.tasks.Go(func() { a.join(ctx) })
+	if err := a.serve(ctx); err != nil {
+		return fmt.Errorf("node %q: serving the kubelet API: %w", a.cfg.Name, err)
+	}
+	return nil
+}
+
+// join starts everything that needs the API server.
+func (a *Agent) join(ctx context.Context) {
+	if !await(ctx, a.cfg.APIUp) || !a.register(ctx) {
+		return
+	}
+	a.tasks.Go(func() { a.renewLease(ctx) })
+	a.tasks.Go(func() { a.podWatch.RunWithContext(ctx) })
+	a.tasks.Go(func() { a.nodeWatch.RunWithContext(ctx) })
+	if !await(ctx, a.podWatch.HasSyncedChecker().Done()) || !await(ctx, a.nodeWatch.HasSyncedChecker().Done()) {
+		return
+	}
+	close(a.registered)
+	a.podsChanged.raise()
+	a.tasks.Go(func() { converge(ctx, a.nodeChanged, a.keepNodeStatus) })
+	mirrors := &mirrors{agent: a, written: map[string]time.Time{}}
+	converge(ctx, a.mirrorsChanged, mirrors.reconcile)
+}
+
+// Registered is closed once this run has posted the Node as Ready and knows its pods.
+func (a *Agent) Registered() <-chan struct{} { return a.registered }
+
+func (a *Agent) isRegistered() bool {
+	select {
+	case <-a.registered:
+		return true
+	default:
+		return false
+	}
+}

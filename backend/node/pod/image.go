@@ -1,0 +1,85 @@
+package pod
+
+import (
+	"fmt"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/kubernetes/pkg/kubelet/events"
+	"k8s.io/kubernetes/pkg/util/parsers"
+
+	"controlplane.example/playground/backend/wire"
+)
+
+// ensureImage reports whether c's image is on the node, pulled if its policy says so.
+func (w *Worker) ensureImage(c *container) bool {
+	image, policy := c.spec.Image, c.spec.ImagePullPolicy
+	step := w.step(wire.StepPull, c, time.Now())
+	unusable := func(eventReason, reason, message string) bool {
+		w.event(c, v1.EventTypeWarning, eventReason, message)
+		w.event(c, v1.EventTypeWarning, events.FailedToCreateContainer, "Error: "+reason)
+		if w.block(c, reason, message) {
+			step.failed(message, "cannot use the image %s for %s", image, w.pod.Name)
+		}
+		return false
+	}
+	if _, _, _, err := parsers.ParseImageName(image); err != nil {
+		return unusable(events.FailedToInspectImage, reasonInvalidImage, fmt.Sprintf("Failed to apply default image tag %q: %v", image, err))
+	}
+	if policy == v1.PullAlways {
+		return w.pull(c)
+	}
+	switch present, err := w.cfg.Runtime.HasImage(w.wanted, image); {
+	case w.wanted.Err() != nil:
+		return false
+	case err != nil:
+		return unusable(events.FailedToInspectImage, reasonInspectError, fmt.Sprintf("Failed to inspect image %q: %v", image, err))
+	case present:
+		w.event(c, v1.EventTypeNormal, events.PulledImage, fmt.Sprintf("Container image %q already present on machine and can be accessed by the pod", image))
+		step.ended(wire.OutcomeSkipped, "", "already has the image %s for %s", image, w.pod.Name)
+		return true
+	case policy == v1.PullNever:
+		return unusable(events.ErrImageNeverPullPolicy, reasonNeverPull, fmt.Sprintf("Container image %q is not present with pull policy of Never", image))
+	}
+	return w.pull(c)
+}
+
+func (w *Worker) pull(c *container) bool {
+	image := c.spec.Image
+	if failed := c.pulls.lastTry; !w.due(failed.Add(c.pulls.delay)) {
+		if c.waiting != nil && c.waiting.Reason == reasonPullError && w.due(failed.Add(linger)) {
+			message := fmt.Sprintf("Back-off pulling image %q", image)
+			w.event(c, v1.EventTypeNormal, events.BackOffPullImage, message)
+			w.event(c, v1.EventTypeWarning, events.FailedToCreateContainer, "Error: "+reasonPullBackOff)
+			message = fmt.Sprintf("%s: %s: %s", message, reasonPullError, c.waiting.Message)
+			c.waiting = &v1.ContainerStateWaiting{Reason: reasonPullBackOff, Message: message}
+			w.step(wire.StepBackOff, c, time.Now()).failed(message, "waits %s before it tries again to pull %s for %s", c.pulls.delay, image, w.pod.Name)
+		}
+		return false
+	}
+
+	// A pull can be long, and the pod's address should not wait for it.
+	w.report()
+	w.event(c, v1.EventTypeNormal, events.PullingImage, fmt.Sprintf("Pulling image %q", image))
+	step := w.step(wire.StepPull, c, time.Now())
+	err := w.cfg.Runtime.PullImage(w.wanted, image)
+	now := time.Now()
+	switch {
+	case w.wanted.Err() != nil:
+		return false
+	case err != nil:
+		message := fmt.Sprintf("Failed to pull image %q: %v", image, err)
+		w.event(c, v1.EventTypeWarning, events.FailedToPullImage, message)
+		w.event(c, v1.EventTypeWarning, events.FailedToCreateContainer, "Error: "+reasonPullError)
+		step.failed(message, "cannot pull the image %s for %s", image, w.pod.Name)
+		c.waiting = &v1.ContainerStateWaiting{Reason: reasonPullError, Message: err.Error()}
+		c.pulls = c.pulls.tried(now, now)
+		w.wake(now.Add(linger))
+		return false
+	}
+	took := now.Sub(step.began).Truncate(time.Millisecond)
+	w.event(c, v1.EventTypeNormal, events.PulledImage, fmt.Sprintf("Successfully pulled image %q in %v (%v including waiting)", image, took, took))
+	step.done("pulls the image %s for %s", image, w.pod.Name)
+	c.pulls = backOff{}
+	return true
+}

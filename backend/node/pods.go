@@ -1,0 +1,192 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	kubetypes "k8s.io/kubernetes/pkg/kubelet/types"
+
+	"controlplane.example/playground/backend/node/pod"
+)
+
+// The folders of LogDir.
+const (
+	podLogs  = "pods"
+	hostLogs = "host"
+)
+
+// recheckTimeout bounds the one request that can hold up other pods' admission.
+const recheckTimeout = time.Second
+
+// podKey keeps the two sources apart, so that nothing written to the API can
+// reach the worker of a static pod.
+type podKey struct {
+	uid    types.UID
+	static bool
+}
+
+// managedPod is a pod's worker, with the publisher of its status.
+type managedPod struct {
+	worker         *pod.Worker
+	publisher      *publisher
+	stopPublishing context.CancelFunc
+	// done is closed when the worker has returned.
+	done chan struct{}
+}
+
+// runPods keeps one worker for each listed pod. Admission happens here, one pod
+// at a time, so that two pods cannot both take the last of a resource.
+func (a *Agent) runPods(ctx context.Context) {
+	// The latest static pod of each name, which the next one must wait for.
+	lastStatic := map[string]*managedPod{}
+	for await(ctx, a.podsChanged) {
+		listed := map[podKey]bool{}
+		bound, mirrors := a.boundPods()
+		for _, p := range a.manifestPods() {
+			key := podKey{p.UID, true}
+			listed[key] = true
+			if a.pods[key] == nil {
+				lastStatic[fullName(p)] = a.startPod(ctx, key, p, lastStatic[fullName(p)])
+			}
+			mirror := mirrors[fullName(p)]
+			if mirror != nil && !reflects(mirror, p) {
+				mirror = nil
+			}
+			a.pods[key].publisher.setTarget(mirror)
+		}
+		a.reserveAddresses(bound)
+		for _, p := range bound {
+			key := podKey{uid: p.UID}
+			listed[key] = true
+			if m := a.pods[key]; m != nil {
+				m.publisher.setTarget(p)
+				m.worker.Update(p)
+			}
+		}
+		// Pods that have gone make room before new ones are admitted.
+		a.removeUnlisted(listed)
+		for _, p := range bound {
+			if key := (podKey{uid: p.UID}); a.pods[key] == nil {
+				a.startPod(ctx, key, p, nil)
+			}
+		}
+	}
+}
+
+// boundPods returns the API's pods for this node: those to run, in the order of
+// admission, and the mirror pods by name.
+func (a *Agent) boundPods() (bound []*v1.Pod, mirrors map[string]*v1.Pod) {
+	if !a.isRegistered() {
+		return nil, nil
+	}
+	mirrors = map[string]*v1.Pod{}
+	for _, item := range a.podWatch.GetStore().List() {
+		switch p := item.(*v1.Pod); {
+		case kubetypes.IsMirrorPod(p):
+			mirrors[fullName(p)] = p
+		case len(p.Spec.Containers) > 0: // only a write straight to etcd can have none
+			bound = append(bound, p)
+		}
+	}
+	slices.SortFunc(bound, func(p, q *v1.Pod) int {
+		return cmp.Or(p.CreationTimestamp.Compare(q.CreationTimestamp.Time), cmp.Compare(p.Name, q.Name))
+	})
+	return bound, mirrors
+}
+
+// reserveAddresses lets pods from an earlier run keep their addresses. It must
+// come before any of these pods starts.
+func (a *Agent) reserveAddresses(pods []*v1.Pod) {
+	for _, p := range pods {
+		if a.pods[podKey{uid: p.UID}] != nil || podutil.IsPodTerminal(p) {
+			continue
+		}
+		if ip, err := netip.ParseAddr(p.Status.PodIP); err == nil {
+			a.shared.Addresses.Reserve(string(p.UID), ip)
+		}
+	}
+}
+
+func (a *Agent) removeUnlisted(listed map[podKey]bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for key, m := range a.pods {
+		if !listed[key] {
+			m.stopPublishing()
+			m.worker.Remove()
+			delete(a.pods, key)
+		}
+	}
+}
+
+// startPod gives p a worker, which begins once that of predecessor has returned.
+func (a *Agent) startPod(ctx context.Context, key podKey, p *v1.Pod, predecessor *managedPod) *managedPod {
+	m := &managedPod{publisher: newPublisher(a.client, key.static), done: make(chan struct{})}
+	cfg := pod.Config{
+		Node: a.shared, Runtime: a.cfg.Runtime, Static: key.static, Report: m.publisher.report,
+		LogDir: filepath.Join(a.cfg.LogDir, podLogs, url.PathEscape("uid-"+string(p.UID))),
+	}
+	switch {
+	case key.static && a.cfg.HostRuntime != nil && a.cfg.IsHostPod(p):
+		// The control plane is never turned away.
+		cfg.Runtime, cfg.OnHost = a.cfg.HostRuntime, true
+		cfg.LogDir = filepath.Join(a.cfg.LogDir, hostLogs, fullName(p))
+	case !podutil.IsPodTerminal(p) && p.DeletionTimestamp == nil:
+		cfg.Rejection = a.admit(ctx, p)
+	}
+	if !key.static {
+		m.publisher.setTarget(p)
+	}
+	m.worker = pod.NewWorker(cfg, p)
+
+	publishing, stop := context.WithCancel(ctx)
+	m.stopPublishing = stop
+	a.tasks.Go(func() { converge(publishing, m.publisher.changed, m.publisher.publish) })
+	a.tasks.Go(func() {
+		defer close(m.done)
+		if predecessor != nil {
+			<-predecessor.done
+		}
+		m.worker.Run(ctx)
+	})
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.pods[key] = m
+	return m
+}
+
+func (a *Agent) admit(ctx context.Context, p *v1.Pod) *pod.Rejection {
+	var active []*v1.Pod
+	for _, m := range a.pods {
+		// A static pod does not compete with the version of itself that it replaces.
+		if other := m.worker.Pod(); !podutil.IsPodTerminal(other) && fullName(other) != fullName(p) {
+			active = append(active, other)
+		}
+	}
+	node := a.watchedNode()
+	if node == nil {
+		return pod.Admit(p, a.cfg.node(time.Now()), active)
+	}
+	rejection := pod.Admit(p, node, active)
+	if rejection == nil {
+		return nil
+	}
+	// The scheduler may have seen a new label or resource before our watch did.
+	ctx, cancel := context.WithTimeout(ctx, recheckTimeout)
+	defer cancel()
+	if node, err := a.client.CoreV1().Nodes().Get(ctx, a.cfg.Name, metav1.GetOptions{}); err == nil {
+		return pod.Admit(p, node, active)
+	}
+	return rejection
+}
+
+func fullName(p *v1.Pod) string { return p.Namespace + "_" + p.Name }

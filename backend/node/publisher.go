@@ -1,0 +1,115 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/client-go/kubernetes"
+	kubetypes "k8s.io/kubernetes/pkg/kubelet/types"
+	statusutil "k8s.io/kubernetes/pkg/util/pod"
+)
+
+// publisher brings one pod's status in the API into line with its worker's, and
+// completes the pod's deletion. The worker never waits for it: a status that is
+// overtaken before its turn is skipped.
+type publisher struct {
+	client  kubernetes.Interface
+	static  bool
+	changed signal
+
+	mu sync.Mutex
+	// target is the pod, or its mirror, as the watch has it. It is nil while
+	// there is no mirror.
+	target *v1.Pod
+	latest *v1.PodStatus
+	// first is tried once even if it is overtaken, so that watchers see the
+	// ContainerCreating of a pod that starts in a millisecond.
+	first *v1.PodStatus
+	final bool
+
+	// The rest belongs to publish. patched is the answer to the last patch, which
+	// is newer than target until the watch catches up.
+	patched *v1.Pod
+	deleted bool
+}
+
+func newPublisher(client kubernetes.Interface, static bool) *publisher {
+	return &publisher{client: client, static: static, changed: newSignal()}
+}
+
+func (p *publisher) report(status *v1.PodStatus, final bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.latest == nil && !p.static && !final {
+		p.first = status
+	}
+	p.latest, p.final = status, final
+	p.changed.raise()
+}
+
+func (p *publisher) setTarget(target *v1.Pod) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if target != p.target {
+		p.target = target
+		p.changed.raise()
+	}
+}
+
+func (p *publisher) publish(ctx context.Context) (time.Duration, error) {
+	p.mu.Lock()
+	target, status, final := p.target, p.latest, p.final
+	if p.first != nil {
+		status, final, p.first = p.first, false, nil
+		p.changed.raise()
+	}
+	p.mu.Unlock()
+	if target == nil || status == nil || p.deleted {
+		return 0, nil
+	}
+	if p.patched != nil && p.patched.UID == target.UID {
+		if order, err := resourceversion.CompareResourceVersion(p.patched.ResourceVersion, target.ResourceVersion); err == nil && order > 0 {
+			target = p.patched
+		} else {
+			p.patched = nil
+		}
+	}
+
+	patched, _, unchanged, err := statusutil.PatchPodStatus(ctx, p.client, target.Namespace, target.Name, target.UID, target.Status, merge(&target.Status, status))
+	switch {
+	case apierrors.IsNotFound(err):
+		return 0, nil
+	case err != nil:
+		return 0, fmt.Errorf("pod %s: %w", target.Name, err)
+	case !unchanged:
+		p.patched = patched
+	}
+	if final && !p.static && target.DeletionTimestamp != nil {
+		err = deleteNow(ctx, p.client, target)
+		p.deleted = err == nil
+	}
+	return 0, err
+}
+
+// merge returns own with the parts of stored that belong to others.
+func merge(stored, own *v1.PodStatus) v1.PodStatus {
+	owned := func(c v1.PodCondition) bool { return kubetypes.PodConditionByKubelet(c.Type) }
+	merged := *own
+	merged.Conditions = slices.Concat(
+		slices.DeleteFunc(slices.Clone(stored.Conditions), owned),
+		slices.DeleteFunc(slices.Clone(own.Conditions), func(c v1.PodCondition) bool { return !owned(c) }),
+	)
+	// The API server fixes the class at creation.
+	merged.QOSClass = cmp.Or(stored.QOSClass, own.QOSClass)
+	merged.ResourceClaimStatuses = stored.ResourceClaimStatuses
+	merged.ExtendedResourceClaimStatus = stored.ExtendedResourceClaimStatus
+	merged.NodeAllocatableResourceClaimStatuses = stored.NodeAllocatableResourceClaimStatuses
+	return merged
+}

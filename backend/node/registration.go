@@ -1,0 +1,213 @@
+package node
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	goruntime "runtime"
+	"slices"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/component-helpers/apimachinery/lease"
+	"k8s.io/utils/clock"
+)
+
+// The kubelet's defaults.
+const (
+	kubeletPort   = 10250
+	leaseSeconds  = 40
+	leaseInterval = 10 * time.Second
+	// reportInterval is how often an unchanged status is posted. The lease is
+	// the heartbeat in between.
+	reportInterval = 5 * time.Minute
+)
+
+// healthy is the conditions that the node reports, each with the event for reaching it.
+var healthy = []struct {
+	v1.NodeCondition
+	event string
+}{
+	{v1.NodeCondition{Type: v1.NodeMemoryPressure, Status: v1.ConditionFalse, Reason: "KubeletHasSufficientMemory", Message: "kubelet has sufficient memory available"}, "NodeHasSufficientMemory"},
+	{v1.NodeCondition{Type: v1.NodeDiskPressure, Status: v1.ConditionFalse, Reason: "KubeletHasNoDiskPressure", Message: "kubelet has no disk pressure"}, "NodeHasNoDiskPressure"},
+	{v1.NodeCondition{Type: v1.NodePIDPressure, Status: v1.ConditionFalse, Reason: "KubeletHasSufficientPID", Message: "kubelet has sufficient PID available"}, "NodeHasSufficientPID"},
+	{v1.NodeCondition{Type: v1.NodeReady, Status: v1.ConditionTrue, Reason: "KubeletReady", Message: "kubelet is posting ready status"}, "NodeReady"},
+}
+
+// register reports whether the Node was created or taken over before ctx ended.
+// As with the kubelet, a Node deleted after that stays deleted until the next run.
+func (a *Agent) register(ctx context.Context) bool {
+	a.nodeEvent("Starting", "Starting kubelet.")
+	trying, stop := context.WithCancel(ctx)
+	defer stop()
+	converge(trying, nil, func(ctx context.Context) (time.Duration, error) {
+		if err := a.createOrAdopt(ctx); err != nil {
+			return 0, fmt.Errorf("registering node %s: %w", a.cfg.Name, err)
+		}
+		stop()
+		return 0, nil
+	})
+	return ctx.Err() == nil
+}
+
+func (a *Agent) createOrAdopt(ctx context.Context) error {
+	nodes, fresh := a.client.CoreV1().Nodes(), a.cfg.node(time.Now())
+	node, err := nodes.Get(ctx, a.cfg.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		if _, err = nodes.Create(ctx, fresh, metav1.CreateOptions{}); err == nil {
+			a.announceConditions(&v1.NodeStatus{})
+		}
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	// Labels from the configuration, like --node-labels, count only at creation,
+	// so that a restart does not undo a learner's changes.
+	relabelled := node.DeepCopy()
+	for key, value := range a.cfg.builtInLabels() {
+		metav1.SetMetaDataLabel(&relabelled.ObjectMeta, key, value)
+	}
+	return a.postStatus(ctx, node, relabelled)
+}
+
+// keepNodeStatus posts the status when it is old, or when someone has changed
+// it, as the node controller does after missing some heartbeats.
+func (a *Agent) keepNodeStatus(ctx context.Context) (time.Duration, error) {
+	node := a.watchedNode()
+	if node == nil {
+		return 0, nil
+	}
+	if ready := condition(&node.Status, v1.NodeReady); ready != nil {
+		last := ready.LastHeartbeatTime.Time
+		if left := time.Until(last.Add(reportInterval)); left > 0 && equality.Semantic.DeepEqual(a.cfg.status(&node.Status, last), node.Status) {
+			return left, nil
+		}
+	}
+	return reportInterval, a.postStatus(ctx, node, node.DeepCopy())
+}
+
+// postStatus patches the Node from old to updated, with a fresh status.
+func (a *Agent) postStatus(ctx context.Context, old, updated *v1.Node) error {
+	updated.Status = a.cfg.status(&old.Status, time.Now())
+	before, err := json.Marshal(old)
+	if err != nil {
+		return err
+	}
+	after, err := json.Marshal(updated)
+	if err != nil {
+		return err
+	}
+	patch, err := strategicpatch.CreateTwoWayMergePatch(before, after, v1.Node{})
+	if err != nil {
+		return err
+	}
+	if _, err := a.client.CoreV1().Nodes().Patch(ctx, a.cfg.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status"); err != nil {
+		return fmt.Errorf("posting the status of node %s: %w", a.cfg.Name, err)
+	}
+	a.announceConditions(&old.Status)
+	return nil
+}
+
+func (a *Agent) announceConditions(before *v1.NodeStatus) {
+	for _, want := range healthy {
+		if was := condition(before, want.Type); was == nil || was.Status != want.Status {
+			a.nodeEvent(want.event, fmt.Sprintf("Node %s status is now: %s", a.cfg.Name, want.event))
+		}
+	}
+}
+
+func (a *Agent) renewLease(ctx context.Context) {
+	// With the Node as its owner, the lease is collected along with it.
+	setOwner := func(l *coordinationv1.Lease) error {
+		if len(l.OwnerReferences) > 0 {
+			return nil
+		}
+		node, err := a.client.CoreV1().Nodes().Get(ctx, a.cfg.Name, metav1.GetOptions{})
+		if err == nil {
+			l.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID}}
+		}
+		return err
+	}
+	lease.NewController(clock.RealClock{}, a.leaseClient, a.cfg.Name, leaseSeconds, nil, leaseInterval, a.cfg.Name, v1.NamespaceNodeLease, setOwner).Run(ctx)
+}
+
+// watchedNode returns the Node as last seen, or nil.
+func (a *Agent) watchedNode() *v1.Node {
+	item, _, _ := a.nodeWatch.GetStore().GetByKey(a.cfg.Name)
+	node, _ := item.(*v1.Node)
+	return node
+}
+
+// node is the Node to register.
+func (c Config) node(now time.Time) *v1.Node {
+	labels := c.builtInLabels()
+	maps.Copy(labels, c.Labels)
+	return &v1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: c.Name, Labels: labels},
+		Spec:       v1.NodeSpec{PodCIDR: c.PodCIDR.String(), PodCIDRs: []string{c.PodCIDR.String()}, Taints: c.Taints},
+		Status:     c.status(&v1.NodeStatus{}, now),
+	}
+}
+
+func (c Config) builtInLabels() map[string]string {
+	return map[string]string{
+		v1.LabelHostname: c.Name,
+		v1.LabelOSStable: "linux", "beta.kubernetes.io/os": "linux",
+		v1.LabelArchStable: goruntime.GOARCH, "beta.kubernetes.io/arch": goruntime.GOARCH,
+	}
+}
+
+// status returns old with the node's own facts, keeping what others have added,
+// such as extended resources and further conditions.
+func (c Config) status(old *v1.NodeStatus, now time.Time) v1.NodeStatus {
+	s := *old.DeepCopy()
+	if s.Capacity == nil {
+		s.Capacity = v1.ResourceList{}
+	}
+	maps.Copy(s.Capacity, c.Capacity)
+	s.Allocatable = s.Capacity.DeepCopy()
+	for _, own := range []v1.NodeAddress{{Type: v1.NodeInternalIP, Address: c.Address.String()}, {Type: v1.NodeHostName, Address: c.Name}} {
+		if i := slices.IndexFunc(s.Addresses, func(a v1.NodeAddress) bool { return a.Type == own.Type }); i >= 0 {
+			s.Addresses[i] = own
+		} else {
+			s.Addresses = append(s.Addresses, own)
+		}
+	}
+	s.DaemonEndpoints.KubeletEndpoint.Port = kubeletPort
+	info := c.Runtime.Info()
+	s.NodeInfo = v1.NodeSystemInfo{
+		KubeletVersion: c.Version, ContainerRuntimeVersion: info.Name + "://" + info.Version,
+		OSImage: "Control Plane Playground", OperatingSystem: "linux", Architecture: goruntime.GOARCH,
+	}
+	for _, want := range healthy {
+		next := want.NodeCondition
+		next.LastHeartbeatTime, next.LastTransitionTime = metav1.NewTime(now), metav1.NewTime(now)
+		was := condition(&s, next.Type)
+		if was == nil {
+			s.Conditions = append(s.Conditions, next)
+			continue
+		}
+		if was.Status == next.Status {
+			next.LastTransitionTime = was.LastTransitionTime
+		}
+		*was = next
+	}
+	return s
+}
+
+func condition(status *v1.NodeStatus, kind v1.NodeConditionType) *v1.NodeCondition {
+	for i := range status.Conditions {
+		if status.Conditions[i].Type == kind {
+			return &status.Conditions[i]
+		}
+	}
+	return nil
+}
