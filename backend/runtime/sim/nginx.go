@@ -40,9 +40,10 @@ func nginx(p process) func(context.Context) int {
 			Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { servePage(p, w, r) }),
 			ReadHeaderTimeout: time.Minute,
 			ConnState: func(_ net.Conn, state http.ConnState) {
-				if state == http.StateNew {
+				switch state {
+				case http.StateNew:
 					conns.Add(1)
-				} else if state == http.StateClosed {
+				case http.StateClosed:
 					conns.Done()
 				}
 			},
