@@ -1,0 +1,38 @@
+// Builds dist/ and lists the licences of what went into it in NOTICES.md.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+
+const { metafile, outputFiles } = await build({
+  entryPoints: { main: "src/main.ts", style: "styles/index.css", logo: "styles/logo.svg" },
+  outdir: "dist",
+  // assets.go lets a browser keep a file with ".hash-" in its name for good.
+  chunkNames: "[name].hash-[hash]",
+  assetNames: "[name].hash-[hash]",
+  loader: { ".woff2": "file", ".svg": "copy" },
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  target: ["chrome120", "firefox121", "safari17"],
+  minify: true,
+  legalComments: "none",
+  metafile: true,
+  write: false,
+});
+
+// The Go package embeds dist/, so it is never left empty.
+const built = new Set(outputFiles.map((file) => file.path.split(/[\\/]/).pop()));
+for (const file of outputFiles) writeFileSync(file.path, file.contents);
+for (const name of readdirSync("dist")) if (!built.has(name)) rmSync(`dist/${name}`);
+
+const packages = new Set(
+  Object.keys(metafile.inputs).flatMap((input) => input.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
+);
+const notices = [...packages].sort().map((dir) => {
+  const { name, version, license } = JSON.parse(readFileSync(`${dir}/package.json`, "utf8"));
+  const file = readdirSync(dir).find((entry) => /^licen[cs]e/i.test(entry));
+  if (!file) throw new Error(`${name} has no licence file`);
+  const text = readFileSync(`${dir}/${file}`, "utf8").replaceAll("\r\n", "\n").trim();
+  return `## ${name} ${version} (${license})\n\n\`\`\`text\n${text}\n\`\`\`\n`;
+});
+const preface = "# Notices\n\nThe files in `web/dist` contain these packages. `npm run generate` writes this list.\n";
+writeFileSync("NOTICES.md", [preface, ...notices].join("\n"));

@@ -1,0 +1,39 @@
+import { socket } from "./api";
+import type { Feed } from "./wire";
+
+export type Connection = "connecting" | "open" | "lost" | "signed-out";
+
+const FIRST_RETRY_MS = 250;
+const LAST_RETRY_MS = 4000;
+
+/** Follows the feed for the life of the page, through any number of lost connections. */
+export function followFeed(onFeed: (feed: Feed) => void, onConnection: (state: Connection) => void): void {
+  let delay = FIRST_RETRY_MS;
+
+  function connect(): void {
+    const ws = socket("/api/feed");
+    ws.onopen = () => onConnection("open");
+    ws.onmessage = (message) => {
+      delay = FIRST_RETRY_MS;
+      onFeed(JSON.parse(message.data));
+    };
+    ws.onclose = () => retry("lost");
+  }
+
+  function retry(state: Connection): void {
+    onConnection(state);
+    setTimeout(probe, delay);
+    delay = Math.min(delay * 2, LAST_RETRY_MS);
+  }
+
+  // A failed WebSocket hides its HTTP status, so a plain request finds out why.
+  // Probing goes on when signed out: the new link, opened in any tab, signs this one in too.
+  async function probe(): Promise<void> {
+    const response = await fetch("/api/status").catch(() => undefined);
+    if (!response) retry("lost");
+    else if (response.status === 401) retry("signed-out");
+    else connect();
+  }
+
+  connect();
+}

@@ -1,0 +1,79 @@
+import { reset } from "./api";
+import { find, setText, type Tone, toned } from "./dom";
+import type { Connection } from "./feed";
+import { reason } from "./format";
+import type { Status } from "./wire";
+
+type Health = { tone: Tone; label: string; notice?: [title: string, text: string] };
+
+function health(connection: Connection, status: Status | undefined, resetting: boolean): Health {
+  if (connection === "signed-out") {
+    const text = "Open the new “Ready:” link from the terminal that runs playground.";
+    return { tone: "bad", label: "Signed out", notice: ["The playground was restarted", text] };
+  }
+  if (connection === "lost") {
+    const text = "Trying again. If playground was stopped, start it again.";
+    return { tone: "retry", label: "Reconnecting", notice: ["The connection was lost", text] };
+  }
+  if (resetting) return { tone: "busy", label: "Resetting", notice: ["Starting a new cluster", status?.problem ?? ""] };
+  if (!status) return { tone: "busy", label: "Connecting", notice: ["Connecting to the playground", ""] };
+  switch (status.phase) {
+    case "starting":
+      return { tone: "busy", label: "Starting", notice: ["Starting the cluster", status.problem ?? ""] };
+    case "down":
+      return { tone: "bad", label: "Cluster down", notice: ["The cluster is down", status.problem ?? ""] };
+    case "degraded":
+      return { tone: "bad", label: `Degraded: ${status.problem ?? "a part is unhealthy"}` };
+    case "ready":
+      return { tone: "ok", label: "Connected · cluster ready" };
+  }
+}
+
+/** Shows the state of the connection and the cluster, and offers the reset. */
+export class Header {
+  private connection: Connection = "connecting";
+  private status: Status | undefined;
+  private resetting = false;
+  private readonly dialog = find<HTMLDialogElement>("#reset-dialog");
+
+  constructor() {
+    find("#reset").addEventListener("click", () => this.ask(""));
+    find("#reset-cancel").addEventListener("click", () => this.dialog.close());
+    find("#reset-confirm").addEventListener("click", () => void this.reset());
+  }
+
+  show(connection: Connection, status: Status | undefined): void {
+    this.connection = connection;
+    this.status = status;
+    this.render();
+  }
+
+  private ask(error: string): void {
+    find("#reset-error").hidden = !error;
+    setText(find("#reset-error"), error);
+    this.dialog.showModal();
+  }
+
+  private async reset(): Promise<void> {
+    this.dialog.close();
+    this.resetting = true;
+    this.render();
+    await reset().catch((error) => this.ask(`The reset failed: ${reason(error)}`));
+    this.resetting = false;
+    this.render();
+  }
+
+  private render(): void {
+    const { tone, label, notice } = health(this.connection, this.status, this.resetting);
+    toned(tone, find("#health")).title = label;
+    setText(find("#health-text"), label);
+    toned(tone, find("#notice")).hidden = !notice;
+    setText(find("#notice-title"), notice?.[0] ?? "");
+    setText(find("#notice-text"), notice?.[1] ?? "");
+    find<HTMLButtonElement>("#reset").disabled = this.connection !== "open" || this.resetting;
+
+    if (!this.status?.kubernetesVersion) return;
+    setText(find("#versions"), `Kubernetes ${this.status.kubernetesVersion} · etcd ${this.status.etcdVersion ?? ""}`);
+    find("#simulated").hidden = this.status.runtime !== "sim";
+  }
+}

@@ -1,0 +1,37 @@
+import type { Event } from "../wire";
+import { isOwn, isRequestStage, isStale, isStopped } from "./events";
+
+/** Requests closer together than this are taken to be documents of one apply. */
+const SAME_APPLY_MS = 1000;
+
+/** Equal for a controller's repeated attempts at the same thing. */
+const attempt = (e: Event): string => [e.actor, e.stage, e.object?.kind, e.object?.namespace, e.root].join("|");
+
+/** Decides which refused request stays on the scene. */
+export class Refusals {
+  held: Event | undefined;
+  private lastOwn = Number.NEGATIVE_INFINITY;
+  private dismissed = "";
+
+  observe(event: Event): void {
+    if (event.background || !isRequestStage(event)) return;
+    if (isOwn(event)) {
+      const time = Date.parse(event.time);
+      if (event.stage === "authenticate" && time - this.lastOwn > SAME_APPLY_MS) this.dismiss();
+      this.lastOwn = time;
+    }
+    if (!isStopped(event) || isStale(event)) return;
+    // A controller never displaces the learner's own refusal, nor brings back one that was dismissed.
+    if (isOwn(event) || (!this.held && attempt(event) !== this.dismissed)) this.held = event;
+  }
+
+  dismiss(): void {
+    if (this.held && !isOwn(this.held)) this.dismissed = attempt(this.held);
+    this.held = undefined;
+  }
+
+  clear(): void {
+    this.held = undefined;
+    this.dismissed = "";
+  }
+}

@@ -1,0 +1,56 @@
+import { isOwn, isStale, isStopped } from "../model/events";
+import type { Entry, Stage } from "../wire";
+
+/** Milliseconds on screen at normal speed, for the learner's own request and for the cluster's. */
+const times: Record<Stage, [own: number, cluster: number]> = {
+  authenticate: [800, 170],
+  flowcontrol: [550, 25],
+  authorize: [550, 25],
+  mutate: [550, 25],
+  validate: [550, 25],
+  admit: [550, 25],
+  store: [750, 170],
+  watch: [750, 230],
+  schedule: [600, 600],
+  kubelet: [150, 150],
+};
+
+/** Status reports outnumber all other writes and teach the least. */
+const STATUS_SHARE = 0.5;
+const REFUSAL_MS = 900;
+
+/** How long an entry is drawn at normal speed. Zero means that it takes effect unseen. */
+export function screenTime({ event }: Entry): number {
+  if (!event || event.background) return 0;
+  if (isStopped(event) && !isStale(event)) return REFUSAL_MS;
+  const [own, cluster] = times[event.stage];
+  if (isOwn(event)) return own;
+  return event.subresource === "status" ? cluster * STATUS_SHARE : cluster;
+}
+
+/** Screen time that waits to be played, and how much it must be hurried. */
+export class Backlog {
+  /** Stays up until the backlog is gone: easing off as it shrinks would draw out the tail for minutes. */
+  hurry = 1;
+  private ms = 0;
+
+  constructor(
+    private readonly patienceMs: number,
+    private readonly drainMs: number,
+  ) {}
+
+  add(ms: number): void {
+    this.ms += ms;
+    if (this.ms > this.patienceMs) this.hurry = Math.max(this.hurry, this.ms / this.drainMs);
+  }
+
+  remove(ms: number): void {
+    this.ms -= ms;
+    if (this.ms < 1) this.clear();
+  }
+
+  clear(): void {
+    this.ms = 0;
+    this.hurry = 1;
+  }
+}

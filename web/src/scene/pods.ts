@@ -1,0 +1,89 @@
+import { el, find, KeyedList, mark, setText, type Tone, toned } from "../dom";
+import { count, shortName } from "../format";
+import { assignSlots } from "../model/slots";
+import type { Object as ApiObject } from "../wire";
+
+export type Grid = { columns: number; rows: number };
+
+/** A pod, or the count of those that do not fit. */
+type Cell = { key: string; slot: number; object?: ApiObject; more?: number };
+
+/** The cells that the count takes up at the end of a full grid. */
+const MORE_CELLS = 2;
+
+export function podTone({ pod, terminating }: ApiObject): Tone {
+  if (terminating || pod?.status === "Completed") return "skipped";
+  if (pod?.ready) return "ok";
+  return /Err|BackOff|Failed|OOM|Evicted|Invalid|OutOf|Unknown/.test(pod?.status ?? "") ? "bad" : "idle";
+}
+
+export function podStatus({ pod }: ApiObject): string {
+  if (pod?.status !== "Running") return pod?.status ?? "";
+  return pod.ready ? "Running, Ready" : "Running, not ready";
+}
+
+function createCell({ object }: Cell): HTMLElement {
+  if (!object) return el("div", "more");
+  const chip = el(
+    "div",
+    "pod",
+    mark(),
+    el("span", "pod-name clip", shortName(object.name)),
+    el("span", "pod-status clip"),
+  );
+  chip.dataset.uid = object.uid;
+  return chip;
+}
+
+/** Pods in fixed slots: named chips while few, small tiles when many. */
+export class PodGrid {
+  private slots = new Map<string, number>();
+  private grid: Grid;
+  private readonly cells: KeyedList<Cell>;
+
+  constructor(
+    private readonly host: HTMLElement,
+    private readonly chips: Grid,
+    private readonly tiles: Grid,
+  ) {
+    this.grid = chips;
+    this.cells = new KeyedList(
+      host,
+      ({ key }) => key,
+      createCell,
+      (element, cell) => this.update(element, cell),
+    );
+  }
+
+  render(pods: ApiObject[]): void {
+    this.grid = pods.length > this.chips.columns * this.chips.rows ? this.tiles : this.chips;
+    this.host.classList.toggle("tiles", this.grid === this.tiles);
+    this.host.style.gridTemplate = `repeat(${this.grid.rows}, minmax(0, 1fr)) / repeat(${this.grid.columns}, minmax(0, 1fr))`;
+
+    const size = this.grid.columns * this.grid.rows;
+    const capacity = pods.length > size ? size - MORE_CELLS : size;
+    const uids = pods.map(({ uid }) => uid);
+    this.slots = assignSlots(this.slots, uids, capacity);
+    const cells = pods.flatMap((object): Cell[] => {
+      const slot = this.slots.get(object.uid);
+      return slot === undefined ? [] : [{ key: object.uid, slot, object }];
+    });
+    if (pods.length > size) cells.push({ key: "more", slot: capacity, more: pods.length - capacity });
+    this.cells.render(cells);
+  }
+
+  private update(element: HTMLElement, { slot, object, more }: Cell): void {
+    const { columns } = this.grid;
+    element.style.gridArea = `${Math.floor(slot / columns) + 1} / ${(slot % columns) + 1} / auto / span ${object ? 1 : MORE_CELLS}`;
+    if (!object) {
+      setText(element, `+${more}`);
+      return;
+    }
+    const { ip, restarts } = object.pod ?? {};
+    const facts = [`${object.namespace}/${object.name}`, podStatus(object), ip, restarts && count(restarts, "restart")];
+    const title = facts.filter(Boolean).join("\n");
+    if (element.title === title) return;
+    toned(podTone(object), element).title = title;
+    setText(find(".pod-status", element), podStatus(object));
+  }
+}
