@@ -1,0 +1,144 @@
+package controlplane
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"net"
+	"time"
+
+	"k8s.io/client-go/util/keyutil"
+
+	"controlplane.example/playground/backend/wire"
+)
+
+// Users and groups that the certificates name.
+const (
+	AdminUser = "kubernetes-admin"
+	// AdminGroup is bound to cluster-admin. Unlike system:masters it goes
+	// through RBAC and flow control, where the learner can watch it.
+	AdminGroup     = "kubeadm:cluster-admins"
+	SupervisorUser = "playground:supervisor"
+)
+
+// Names of key pairs, each a .crt and a .key file under pki/.
+const (
+	ClusterCA  = "ca"
+	EtcdCA     = "etcd/ca"
+	EtcdClient = "etcd/client"
+	Supervisor = "supervisor"
+	// KubeletCaller is what the API server presents to node agents.
+	KubeletCaller = "apiserver-kubelet-client"
+	frontProxyCA  = "front-proxy-ca"
+	admin         = "admin"
+)
+
+const lifetime = 10 * 365 * 24 * time.Hour
+
+// identity describes a key pair. One with no issuer is a CA, and one with hosts
+// can serve as well as call.
+type identity struct {
+	name, issuer string
+	user, group  string
+	hosts        []string
+}
+
+// identities lists each CA before what it signs.
+func identities() []identity {
+	loopback := func(more ...string) []string { return append(more, "localhost", "127.0.0.1") }
+	all := []identity{
+		{name: ClusterCA, user: "kubernetes"},
+		{name: EtcdCA, user: "etcd-ca"},
+		{name: frontProxyCA, user: "front-proxy-ca"},
+		{name: "front-proxy-client", issuer: frontProxyCA, user: "front-proxy-client"},
+		{name: "apiserver-etcd-client", issuer: EtcdCA, user: "kube-apiserver-etcd-client"},
+		{name: EtcdClient, issuer: EtcdCA, user: "etcd-client"},
+		{name: KubeletCaller, issuer: ClusterCA, user: "kube-apiserver-kubelet-client"},
+		{name: admin, issuer: ClusterCA, user: AdminUser, group: AdminGroup},
+		{name: Supervisor, issuer: ClusterCA, user: SupervisorUser, group: "system:masters"},
+		{name: "apiserver", issuer: ClusterCA, user: wire.ComponentAPIServer, hosts: loopback(
+			"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local",
+			apiServiceIP, APIServer().Node.Address.String())},
+	}
+	for _, name := range []string{wire.ComponentScheduler, wire.ComponentControllerManager} {
+		all = append(all, identity{name: name, issuer: ClusterCA, user: "system:" + name, hosts: loopback()})
+	}
+	for _, member := range Members() {
+		// A member checks its peer's certificate against the source address,
+		// which is the proxy's on loopback.
+		all = append(all, identity{name: "etcd/" + member.Name, issuer: EtcdCA, user: member.Name, hosts: loopback(member.Node.Address.String())})
+	}
+	for _, node := range Nodes() {
+		all = append(all, identity{name: node.Name, issuer: ClusterCA, user: "system:node:" + node.Name, group: "system:nodes", hosts: []string{node.Name, node.Address.String()}})
+	}
+	return all
+}
+
+type keyPair struct {
+	certificate *x509.Certificate
+	key         *ecdsa.PrivateKey
+}
+
+// newPKI returns fresh keys and certificates by file name.
+func newPKI(now time.Time) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	pairs := map[string]keyPair{}
+	for _, id := range identities() {
+		pair, err := id.issue(pairs[id.issuer], now)
+		if err != nil {
+			return nil, err
+		}
+		pairs[id.name] = pair
+		files[certFile(id.name)] = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.certificate.Raw})
+		if files[keyFile(id.name)], err = keyutil.MarshalPrivateKeyToPEM(pair.key); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	files[keyFile("sa")], err = keyutil.MakeEllipticPrivateKeyPEM()
+	return files, err
+}
+
+func certFile(name string) string { return "pki/" + name + ".crt" }
+func keyFile(name string) string  { return "pki/" + name + ".key" }
+
+func (id identity) issue(issuer keyPair, now time.Time) (keyPair, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return keyPair{}, err
+	}
+	template := &x509.Certificate{
+		Subject:   pkix.Name{CommonName: id.user},
+		NotBefore: now.Add(-24 * time.Hour), NotAfter: now.Add(lifetime),
+		KeyUsage: x509.KeyUsageDigitalSignature, BasicConstraintsValid: true,
+	}
+	if id.group != "" {
+		template.Subject.Organization = []string{id.group}
+	}
+	if id.issuer == "" {
+		template.IsCA = true
+		template.KeyUsage |= x509.KeyUsageCertSign
+		issuer = keyPair{template, key}
+	} else {
+		template.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}
+	}
+	if len(id.hosts) > 0 {
+		template.ExtKeyUsage = append(template.ExtKeyUsage, x509.ExtKeyUsageServerAuth)
+	}
+	for _, host := range id.hosts {
+		if ip := net.ParseIP(host); ip != nil {
+			template.IPAddresses = append(template.IPAddresses, ip)
+		} else {
+			template.DNSNames = append(template.DNSNames, host)
+		}
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, issuer.certificate, key.Public(), issuer.key)
+	if err != nil {
+		return keyPair{}, err
+	}
+	certificate, err := x509.ParseCertificate(der)
+	return keyPair{certificate, key}, err
+}

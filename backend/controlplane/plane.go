@@ -1,0 +1,130 @@
+package controlplane
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
+)
+
+// portsFile lists every block that the manifests may mention, the latest first.
+// It holds more than one only while they are being moved.
+const portsFile = "ports.json"
+
+// Plane is a control plane's files and its reserved ports.
+type Plane struct {
+	Dir   string
+	Ports Ports
+	// Listener holds the first port of the block. The caller closes it.
+	Listener net.Listener
+}
+
+// Open returns the control plane in dir, and creates it if dir does not exist.
+// One whose ports are now taken is moved to others.
+func Open(dir string) (*Plane, error) {
+	_, err := os.Stat(dir)
+	fresh := errors.Is(err, fs.ErrNotExist)
+	var saved []Ports
+	if !fresh {
+		text, err := os.ReadFile(filepath.Join(dir, portsFile))
+		if err != nil {
+			return nil, err
+		}
+		if err := json.Unmarshal(text, &saved); err != nil {
+			return nil, fmt.Errorf("%s: %w", filepath.Join(dir, portsFile), err)
+		}
+	}
+	p := &Plane{Dir: dir}
+	if p.Ports, p.Listener, err = reserve(saved); err != nil {
+		return nil, err
+	}
+	switch {
+	case fresh:
+		err = p.create()
+	case len(saved) != 1 || saved[0] != p.Ports:
+		err = p.move(saved)
+	}
+	if err != nil {
+		p.Listener.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// ManifestDir is the folder of a control-plane node's static pods.
+func (p *Plane) ManifestDir(node Node) string { return filepath.Join(p.Dir, node.Name, "manifests") }
+
+// create fills a folder beside Dir and renames it, so that a kill leaves either
+// a whole control plane or none.
+func (p *Plane) create() error {
+	files, err := newPKI(time.Now())
+	if err != nil {
+		return err
+	}
+	for _, c := range Components() {
+		if files[c.manifestFile()], err = c.manifest(p.Ports); err != nil {
+			return err
+		}
+		if c.Program != Etcd && c != APIServer() {
+			if files[c.kubeconfigFile()], err = p.componentKubeconfig(c); err != nil {
+				return err
+			}
+		}
+	}
+	files[portsFile] = encodePorts(p.Ports)
+	staging := p.Dir + ".new"
+	if err := os.RemoveAll(staging); err != nil {
+		return err
+	}
+	var writes errgroup.Group
+	for name, content := range files {
+		writes.Go(func() error { return save(filepath.Join(staging, name), content) })
+	}
+	if err := writes.Wait(); err != nil {
+		return err
+	}
+	return os.Rename(staging, p.Dir)
+}
+
+func (p *Plane) move(old []Ports) error {
+	record := filepath.Join(p.Dir, portsFile)
+	if err := save(record, encodePorts(append([]Ports{p.Ports}, old...)...)); err != nil {
+		return err
+	}
+	// Any YAML, since a manifest may be parked outside its folder for a while.
+	for _, pattern := range []string{"*.conf", "*.y*ml", "cp-*/*.y*ml", "cp-*/manifests/*.*"} {
+		names, _ := fs.Glob(os.DirFS(p.Dir), pattern)
+		for _, name := range names {
+			file := filepath.Join(p.Dir, name)
+			// What cannot be read is the node agent's to report.
+			before, _ := os.ReadFile(file)
+			if after := p.Ports.rehome(before, old); !bytes.Equal(before, after) {
+				if err := save(file, after); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return save(record, encodePorts(p.Ports))
+}
+
+func encodePorts(blocks ...Ports) []byte {
+	text, _ := json.Marshal(blocks)
+	return text
+}
+
+func save(file string, content []byte) error {
+	dir := filepath.Dir(file)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(file, content, 0o600, renameio.WithTempDir(dir))
+}

@@ -1,0 +1,96 @@
+package controlplane
+
+import (
+	"fmt"
+	"net/netip"
+
+	"controlplane.example/playground/backend/wire"
+)
+
+const (
+	etcdMembers = 3
+	workers     = 3
+
+	// PeerPort and KubeletPort are ports on cluster addresses, not on the host.
+	PeerPort    = 2380
+	KubeletPort = 10250
+	// APIPort is the API server's port on its node's cluster address.
+	APIPort = 6443
+
+	serviceRange = "10.96.0.0/16"
+	apiServiceIP = "10.96.0.1"
+)
+
+// Node is one machine of the cluster.
+type Node struct {
+	Name         string
+	Zone         string
+	Address      netip.Addr
+	PodCIDR      netip.Prefix
+	ControlPlane bool
+}
+
+// Nodes lists the control-plane nodes and then the workers.
+func Nodes() []Node {
+	var nodes []Node
+	for i := 1; i <= etcdMembers; i++ {
+		nodes = append(nodes, newNode("cp", i, 10+i, 200+i))
+	}
+	for i := 1; i <= workers; i++ {
+		nodes = append(nodes, newNode("node", i, 20+i, i))
+	}
+	return nodes
+}
+
+func newNode(role string, number, host, subnet int) Node {
+	return Node{
+		Name:         fmt.Sprintf("%s-%d", role, number),
+		Zone:         fmt.Sprintf("zone-%c", 'a'+(number-1)%3),
+		Address:      netip.AddrFrom4([4]byte{10, 0, 0, byte(host)}),
+		PodCIDR:      netip.PrefixFrom(netip.AddrFrom4([4]byte{10, 244, byte(subnet), 0}), 24),
+		ControlPlane: role == "cp",
+	}
+}
+
+// Component is one process of the control plane.
+type Component struct {
+	// Name is "etcd-1" and so on for a member, and otherwise the same as Program.
+	Name string
+	// Program also names the manifest and the static pod.
+	Program string
+	Node    Node
+	// slot is the place of its serving port in the block. A member's peer port
+	// is the next one.
+	slot int
+}
+
+// Etcd is the Program of an etcd member.
+const Etcd = "etcd"
+
+// Components lists the etcd members and then the rest.
+func Components() []Component {
+	nodes := Nodes()
+	var components []Component
+	for i := range etcdMembers {
+		components = append(components, Component{fmt.Sprintf("etcd-%d", i+1), Etcd, nodes[i], 10 + 2*i})
+	}
+	for i, program := range []string{wire.ComponentAPIServer, wire.ComponentScheduler, wire.ComponentControllerManager} {
+		components = append(components, Component{program, program, nodes[0], 1 + i})
+	}
+	return components
+}
+
+// Members lists the etcd members.
+func Members() []Component { return Components()[:etcdMembers] }
+
+// APIServer returns the API server.
+func APIServer() Component { return Components()[etcdMembers] }
+
+// PodName is the name of the component's static pod, in kube-system.
+func (c Component) PodName() string { return c.Program + "-" + c.Node.Name }
+
+// PeerAddress is where other members reach this one. It is part of Raft's state,
+// so it is a cluster address, which never changes.
+func (c Component) PeerAddress() netip.AddrPort {
+	return netip.AddrPortFrom(c.Node.Address, PeerPort)
+}

@@ -1,0 +1,48 @@
+// Package kubeconfig keeps a learner's kubeconfig file current without losing
+// the users, contexts and namespace that they added to it.
+package kubeconfig
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// Refresh writes the cluster and user of the sandbox's kubeconfig into file. For
+// a new cluster, which has a new CA, it also restores and selects the context.
+func Refresh(file string, sandbox []byte) error {
+	fresh, err := clientcmd.Load(sandbox)
+	if err != nil {
+		return err
+	}
+	context := fresh.Contexts[fresh.CurrentContext]
+	if context == nil || fresh.Clusters[context.Cluster] == nil {
+		return errors.New("the sandbox's kubeconfig names no cluster")
+	}
+	merged, err := clientcmd.LoadFromFile(file)
+	if err != nil {
+		// Missing or mangled: there is nothing to keep.
+		merged = fresh
+	}
+	old := merged.Clusters[context.Cluster]
+	if old == nil || !bytes.Equal(old.CertificateAuthorityData, fresh.Clusters[context.Cluster].CertificateAuthorityData) || merged.Contexts[merged.CurrentContext] == nil {
+		merged.Contexts[fresh.CurrentContext], merged.CurrentContext = context, fresh.CurrentContext
+	}
+	maps.Copy(merged.Clusters, fresh.Clusters)
+	maps.Copy(merged.AuthInfos, fresh.AuthInfos)
+	text, err := clientcmd.Write(*merged)
+	if err != nil {
+		return err
+	}
+	dir := filepath.Dir(file)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	// A rename replaces a symbolic link, and so never writes through one.
+	return renameio.WriteFile(file, text, 0o600, renameio.WithTempDir(dir))
+}

@@ -1,0 +1,149 @@
+// Package process is the runtime of the control plane's static pods: each
+// container is a child process of this binary.
+//
+// It starts only the built-in programs, in an environment of its own making, and
+// a child exits when this process does.
+package process
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"controlplane.example/playground/backend/child"
+	"controlplane.example/playground/backend/controlplane"
+	"controlplane.example/playground/backend/podnet"
+	"controlplane.example/playground/backend/runtime"
+)
+
+// politeStop caps the grace period. An API server would spend a minute of it
+// waiting for open watches.
+const politeStop = 2 * time.Second
+
+// Runtime runs the static pods of one node.
+type Runtime struct {
+	// Bin holds a link to this binary under each program's name.
+	Bin string
+	// Dir is the children's working directory.
+	Dir string
+	// Env overrides a manifest's variables.
+	Env []string
+	// Hold stays open in every child, so that a lock on it outlasts them all.
+	Hold *os.File
+	// Await blocks until a program may start.
+	Await func(ctx context.Context, program string) error
+	// Listen reads what a child writes to its line, until that ends.
+	Listen func(io.Reader)
+
+	// pids maps a pod's name to its running process.
+	pids sync.Map
+}
+
+// PID returns the process of a static pod, or zero.
+func (r *Runtime) PID(pod string) int {
+	value, _ := r.pids.Load(pod)
+	pid, _ := value.(int)
+	return pid
+}
+
+// Info implements [runtime.Runtime].
+func (r *Runtime) Info() runtime.Info { return runtime.Info{Name: "process"} }
+
+// HasImage is always true: the program is in this binary, whatever the image.
+func (r *Runtime) HasImage(context.Context, string) (bool, error) { return true, nil }
+
+// PullImage has nothing to fetch.
+func (r *Runtime) PullImage(context.Context, string) error { return nil }
+
+// RunSandbox implements [runtime.Runtime]. All pods share the host's loopback.
+func (r *Runtime) RunSandbox(_ context.Context, spec runtime.SandboxSpec) (runtime.Sandbox, error) {
+	return sandbox{r, spec.Name}, nil
+}
+
+type sandbox struct {
+	runtime *Runtime
+	pod     string
+}
+
+func (sandbox) Dial(ctx context.Context, port int) (net.Conn, error) {
+	return podnet.DialLoopback(ctx, port)
+}
+
+func (sandbox) Remove(context.Context) error { return nil }
+
+func (s sandbox) CreateContainer(ctx context.Context, spec runtime.ContainerSpec) (runtime.Container, error) {
+	if !controlplane.IsBuiltIn(spec.Command) {
+		return nil, fmt.Errorf("%q is not a control-plane program", strings.Join(spec.Command, " "))
+	}
+	r, program := s.runtime, spec.Command[0]
+	if err := r.Await(ctx, program); err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(filepath.Join(r.Bin, program), slices.Concat(spec.Command[1:], spec.Args)...)
+	cmd.Args[0] = program
+	cmd.Dir, cmd.Env = r.Dir, slices.Concat(spec.Env, r.Env)
+	cmd.Stdout, cmd.Stderr = spec.Output, spec.Output
+	cmd.ExtraFiles = []*os.File{r.Hold}
+	return &container{sandbox: s, id: strings.ToLower(rand.Text()), cmd: cmd, exited: make(chan struct{})}, nil
+}
+
+type container struct {
+	sandbox
+	id     string
+	cmd    *exec.Cmd
+	exited chan struct{}
+	exit   runtime.Exit
+}
+
+func (c *container) ID() string { return c.id }
+
+func (c *container) Start(context.Context) error {
+	line, err := child.Start(c.cmd)
+	if err != nil {
+		return err
+	}
+	c.runtime.pids.Store(c.pod, c.cmd.Process.Pid)
+	go func() {
+		defer line.Close()
+		c.runtime.Listen(line)
+		// Closing the line early would end the child.
+		_, _ = io.Copy(io.Discard, line)
+	}()
+	go func() {
+		_ = c.cmd.Wait()
+		c.runtime.pids.CompareAndDelete(c.pod, c.cmd.Process.Pid)
+		c.exit = runtime.Exit{Code: c.cmd.ProcessState.ExitCode(), At: time.Now()}
+		if status := c.cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+			c.exit.Code = 128 + int(status.Signal())
+		}
+		close(c.exited)
+	}()
+	return nil
+}
+
+func (c *container) Wait() runtime.Exit {
+	<-c.exited
+	return c.exit
+}
+
+func (c *container) Stop(ctx context.Context, grace time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, min(grace, politeStop))
+	defer cancel()
+	_ = c.cmd.Process.Signal(syscall.SIGTERM)
+	select {
+	case <-c.exited:
+	case <-ctx.Done():
+		_ = c.cmd.Process.Kill()
+		<-c.exited
+	}
+}

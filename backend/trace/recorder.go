@@ -1,0 +1,110 @@
+package trace
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"controlplane.example/playground/backend/tap"
+	"controlplane.example/playground/backend/wire"
+)
+
+const (
+	// tick is how often waiting items are looked at. An idle recorder sleeps.
+	tick = 5 * time.Millisecond
+	// afterglow is how long start-up's own writes trail the cluster's readiness.
+	afterglow = 5 * time.Second
+)
+
+// Recorder takes observations from any goroutine and writes them to its Log.
+type Recorder struct {
+	Log *Log
+
+	arrived chan struct{}
+
+	mu        sync.Mutex
+	sequencer sequencer
+	historian historian
+	dropped   uint64
+}
+
+// NewRecorder returns a recorder that logs nothing until it runs.
+func NewRecorder() *Recorder {
+	log := newLog(Retained)
+	return &Recorder{Log: log, arrived: make(chan struct{}, 1), historian: historian{log: log, causes: newCauses()}}
+}
+
+// Observe takes a tap's record.
+func (r *Recorder) Observe(record tap.Record) {
+	r.take(func() {
+		r.dropped += record.Dropped
+		r.sequencer.observe(record, time.Now())
+	})
+}
+
+// Commit takes one key of an etcd revision.
+func (r *Recorder) Commit(store wire.Store, change *wire.Change) {
+	r.take(func() { r.sequencer.commit(commit{store, change}, time.Now()) })
+}
+
+// Replace takes the objects that etcd holds at a revision.
+func (r *Recorder) Replace(revision int64, objects []wire.Object) {
+	r.take(func() {
+		// Changes that still wait are older than these objects.
+		r.release(time.Now().Add(patience))
+		r.sequencer.released = revision
+		r.Log.replace(objects)
+		r.Log.wake()
+	})
+}
+
+// Started marks the end of the cluster's start-up.
+func (r *Recorder) Started() {
+	r.take(func() { r.historian.quietUntil = time.Now().Add(afterglow) })
+}
+
+// Status returns the counts so far.
+func (r *Recorder) Status() wire.TraceStatus {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return wire.TraceStatus{Events: r.Log.seq, Heartbeats: r.historian.heartbeats, Dropped: r.dropped}
+}
+
+func (r *Recorder) take(change func()) {
+	r.mu.Lock()
+	change()
+	r.mu.Unlock()
+	select {
+	case r.arrived <- struct{}{}:
+	default:
+	}
+}
+
+// Run writes the log until ctx ends.
+func (r *Recorder) Run(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-r.arrived:
+		}
+		for waiting := true; waiting && ctx.Err() == nil; {
+			time.Sleep(tick)
+			r.mu.Lock()
+			r.release(time.Now())
+			waiting = !r.sequencer.empty()
+			r.mu.Unlock()
+		}
+	}
+}
+
+func (r *Recorder) release(now time.Time) {
+	it := r.sequencer.next(now)
+	if it == nil {
+		return
+	}
+	for ; it != nil; it = r.sequencer.next(now) {
+		r.historian.record(it)
+	}
+	r.Log.wake()
+}

@@ -1,0 +1,51 @@
+// Package upstream lists the Kubernetes and etcd programs linked into the
+// binary. Only the main package imports it, so that other packages' tests link
+// quickly.
+package upstream
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"controlplane.example/playground/backend/child"
+	"controlplane.example/playground/backend/tap"
+	"controlplane.example/playground/backend/upstream/apiserver"
+	"controlplane.example/playground/backend/upstream/controllermanager"
+	"controlplane.example/playground/backend/upstream/etcd"
+	"controlplane.example/playground/backend/upstream/kubectl"
+	"controlplane.example/playground/backend/upstream/scheduler"
+	_ "controlplane.example/playground/backend/upstream/version" // stamps the version
+	"controlplane.example/playground/backend/wire"
+)
+
+func init() {
+	// Importing etcdctl turns this on for the whole binary, and "kubectl del"
+	// must not mean delete.
+	cobra.EnablePrefixMatching = false
+}
+
+// Programs maps each program's name to its main function, which takes
+// os.Args[1:], owns the process and returns its exit code.
+var Programs = map[string]func(args []string) int{
+	"etcd":                          component(func(args []string, _ func(tap.Record)) int { return etcd.Server(args) }),
+	wire.ComponentAPIServer:         component(apiserver.Main),
+	wire.ComponentScheduler:         component(scheduler.Main),
+	wire.ComponentControllerManager: component(func(args []string, _ func(tap.Record)) int { return controllermanager.Main(args) }),
+	"kubectl":                       kubectl.Main,
+	"etcdctl":                       etcd.Ctl,
+	"etcdutl":                       etcd.Utl,
+}
+
+// component ties a server's life and its taps to the supervisor that started it.
+func component(main func([]string, func(tap.Record)) int) func([]string) int {
+	return func(args []string) int {
+		line, err := child.Attach(func() { os.Exit(1) })
+		if err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			return 1
+		}
+		return main(args, tap.NewSender(line).Send)
+	}
+}

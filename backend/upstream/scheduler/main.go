@@ -1,0 +1,37 @@
+// Package scheduler runs upstream's kube-scheduler and reports what it makes of
+// each node in each scheduling attempt.
+package scheduler
+
+import (
+	"context"
+
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/kubernetes/cmd/kube-scheduler/app"
+	"k8s.io/kubernetes/cmd/kube-scheduler/app/options"
+
+	"controlplane.example/playground/backend/tap"
+	"controlplane.example/playground/backend/upstream/daemon"
+	"controlplane.example/playground/backend/wire"
+)
+
+// Main runs the scheduler and returns its exit code.
+func Main(args []string, send func(tap.Record)) int {
+	opts := options.NewOptions()
+	return daemon.Daemon{
+		Name:    wire.ComponentScheduler,
+		Flags:   opts.Flags,
+		Logs:    opts.Logs,
+		Globals: opts.ComponentGlobalsRegistry,
+		Run: func(ctx context.Context) (err error) {
+			if opts.InformerName, err = cache.NewInformerName(wire.ComponentScheduler); err != nil {
+				return err
+			}
+			config, scheduler, err := app.Setup(ctx, opts)
+			if err != nil {
+				return err
+			}
+			tapAttempts(scheduler, send)
+			return app.Run(ctx, config, scheduler)
+		},
+	}.Main(args)
+}
