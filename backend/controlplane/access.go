@@ -2,6 +2,7 @@ package controlplane
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -68,7 +69,7 @@ func (p *Plane) REST(pair string) *rest.Config {
 
 // AdminKubeconfig returns the learner's kubeconfig, with its keys inside.
 func (p *Plane) AdminKubeconfig() ([]byte, error) {
-	config := p.kubeconfig(AdminUser, admin, p.Dir)
+	config := p.kubeconfig(AdminUser, Admin, p.Dir)
 	if err := clientcmdapi.FlattenConfig(config); err != nil {
 		return nil, err
 	}
@@ -90,3 +91,12 @@ func (p *Plane) kubeconfig(user, pair, dir string) *clientcmdapi.Config {
 }
 
 func (p *Plane) path(name string) string { return filepath.Join(p.Dir, name) }
+
+// OnlyAPIServer is a node agent's whole authorization: it admits the API server's
+// client certificate, and no other that the CA signed.
+func OnlyAPIServer(state tls.ConnectionState) error {
+	if len(state.PeerCertificates) == 0 || state.PeerCertificates[0].Subject.CommonName != kubeletCallerUser {
+		return errors.New("only the API server may call a node agent")
+	}
+	return nil
+}

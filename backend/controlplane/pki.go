@@ -22,18 +22,19 @@ const (
 	// through RBAC and flow control, where the learner can watch it.
 	AdminGroup     = "kubeadm:cluster-admins"
 	SupervisorUser = "playground:supervisor"
+
+	kubeletCallerUser = "kube-apiserver-kubelet-client"
 )
 
 // Names of key pairs, each a .crt and a .key file under pki/.
 const (
-	ClusterCA  = "ca"
-	EtcdCA     = "etcd/ca"
-	EtcdClient = "etcd/client"
-	Supervisor = "supervisor"
-	// KubeletCaller is what the API server presents to node agents.
-	KubeletCaller = "apiserver-kubelet-client"
+	ClusterCA     = "ca"
+	EtcdCA        = "etcd/ca"
+	EtcdClient    = "etcd/client"
+	Supervisor    = "supervisor"
+	Admin         = "admin"
+	kubeletCaller = "apiserver-kubelet-client"
 	frontProxyCA  = "front-proxy-ca"
-	admin         = "admin"
 )
 
 const lifetime = 10 * 365 * 24 * time.Hour
@@ -56,8 +57,8 @@ func identities() []identity {
 		{name: "front-proxy-client", issuer: frontProxyCA, user: "front-proxy-client"},
 		{name: "apiserver-etcd-client", issuer: EtcdCA, user: "kube-apiserver-etcd-client"},
 		{name: EtcdClient, issuer: EtcdCA, user: "etcd-client"},
-		{name: KubeletCaller, issuer: ClusterCA, user: "kube-apiserver-kubelet-client"},
-		{name: admin, issuer: ClusterCA, user: AdminUser, group: AdminGroup},
+		{name: kubeletCaller, issuer: ClusterCA, user: kubeletCallerUser},
+		{name: Admin, issuer: ClusterCA, user: AdminUser, group: AdminGroup},
 		{name: Supervisor, issuer: ClusterCA, user: SupervisorUser, group: "system:masters"},
 		{name: "apiserver", issuer: ClusterCA, user: wire.ComponentAPIServer, hosts: loopback(
 			"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local",

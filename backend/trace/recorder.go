@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"controlplane.example/playground/backend/tap"
 	"controlplane.example/playground/backend/wire"
 )
@@ -61,6 +63,17 @@ func (r *Recorder) Replace(revision int64, objects []wire.Object) {
 // Started marks the end of the cluster's start-up.
 func (r *Recorder) Started() {
 	r.take(func() { r.historian.quietUntil = time.Now().Add(afterglow) })
+}
+
+// Settle returns once all that happened before the call is in the log.
+func (r *Recorder) Settle(ctx context.Context) {
+	// Records that are still on their way arrive within settle.
+	cutoff := time.Now().Add(settle)
+	_ = wait.PollUntilContextCancel(ctx, tick, false, func(context.Context) (bool, error) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return time.Now().After(cutoff) && !r.sequencer.holdsAnyFrom(cutoff), nil
+	})
 }
 
 // Status returns the counts so far.

@@ -99,6 +99,12 @@ func (s *sequencer) addLoose(it *item) {
 
 func (s *sequencer) empty() bool { return len(s.spine)+len(s.loose) == 0 }
 
+// holdsAnyFrom reports whether anything that arrived before cutoff still waits.
+func (s *sequencer) holdsAnyFrom(cutoff time.Time) bool {
+	early := func(it *item) bool { return it.arrived.Before(cutoff) }
+	return slices.ContainsFunc(s.spine, early) || slices.ContainsFunc(s.loose, early)
+}
+
 // next returns the next item, or nil if it may yet be overtaken.
 func (s *sequencer) next(now time.Time) *item {
 	var write, loose *item

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"controlplane.example/playground/backend/child"
 	"controlplane.example/playground/backend/tap"
@@ -20,7 +21,13 @@ import (
 	"controlplane.example/playground/backend/wire"
 )
 
+// serverFlags are the global flags that the servers' packages registered.
+var serverFlags = pflag.CommandLine
+
+// init undoes what linking the programs together does to each of them.
 func init() {
+	// cobra would give these to every command.
+	pflag.CommandLine = pflag.NewFlagSet(os.Args[0], pflag.ExitOnError)
 	// Importing etcdctl turns this on for the whole binary, and "kubectl del"
 	// must not mean delete.
 	cobra.EnablePrefixMatching = false
@@ -41,6 +48,7 @@ var Programs = map[string]func(args []string) int{
 // component ties a server's life and its taps to the supervisor that started it.
 func component(main func([]string, func(tap.Record)) int) func([]string) int {
 	return func(args []string) int {
+		pflag.CommandLine = serverFlags
 		line, err := child.Attach(func() { os.Exit(1) })
 		if err != nil {
 			fmt.Fprintln(os.Stderr, err)

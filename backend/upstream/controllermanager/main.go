@@ -6,10 +6,10 @@ import (
 	"context"
 
 	"k8s.io/controller-manager/app"
+	"k8s.io/klog/v2"
 	kcm "k8s.io/kubernetes/cmd/kube-controller-manager/app"
 	"k8s.io/kubernetes/cmd/kube-controller-manager/app/options"
 	"k8s.io/kubernetes/cmd/kube-controller-manager/names"
-	"k8s.io/klog/v2"
 
 	"controlplane.example/playground/backend/upstream/daemon"
 	"controlplane.example/playground/backend/wire"

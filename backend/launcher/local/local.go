@@ -1,0 +1,109 @@
+// Package local launches a sandbox as a child process of the server, with the
+// user's own rights. The sandbox ends when the server does, even after SIGKILL.
+package local
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"controlplane.example/playground/backend/child"
+	"controlplane.example/playground/backend/sandbox"
+)
+
+const (
+	// stopWait is how long a supervisor gets to stop its processes itself.
+	stopWait = 3 * time.Second
+	// longestTempDir leaves room for a socket's name in the 104 bytes of macOS.
+	longestTempDir = 60
+)
+
+// Launcher runs the sandbox in Dir, one process at a time.
+type Launcher struct {
+	Dir string
+	// Env adds to what the sandbox takes from the server's environment.
+	Env []string
+}
+
+// Wipe removes the cluster. No sandbox may be running.
+func (l Launcher) Wipe() error { return sandbox.Wipe(l.Dir) }
+
+// Launch starts the supervisor and returns the stream to it. Stop ends every
+// process of the sandbox and says how the supervisor ended, if not cleanly.
+func (l Launcher) Launch() (conn io.ReadWriteCloser, stop func() error, err error) {
+	binary, err := os.Executable()
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
+		return nil, nil, err
+	}
+	// A file, because a pipe would break just when the supervisor must clean up.
+	stderr, err := os.Create(filepath.Join(l.Dir, "supervisor.stderr"))
+	if err != nil {
+		return nil, nil, err
+	}
+	defer stderr.Close()
+	temp := os.TempDir()
+	if len(temp) > longestTempDir {
+		temp = "/tmp"
+	}
+	runDir, err := os.MkdirTemp(temp, "playground-")
+	if err != nil {
+		return nil, nil, err
+	}
+
+	cmd := exec.Command(binary, "sandbox", l.Dir, runDir)
+	cmd.Stderr = stderr
+	for _, name := range append([]string{"PATH"}, sandbox.ShellVariables...) {
+		if value, ok := os.LookupEnv(name); ok {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	cmd.Env = append(cmd.Env, l.Env...)
+	// One signal then reaches all components. And when the server dies the group
+	// is orphaned, for which the kernel wakes its stopped members.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	line, err := child.Start(cmd)
+	if err != nil {
+		return nil, nil, errors.Join(err, os.Remove(runDir))
+	}
+	stop = func() error {
+		defer os.RemoveAll(runDir)
+		if err := end(cmd, line); err != nil {
+			said, _ := os.ReadFile(stderr.Name())
+			first, _, _ := strings.Cut(strings.TrimPrefix(string(said), "playground: "), "\n")
+			return errors.New(cmp.Or(first, "the supervisor ended: "+err.Error()))
+		}
+		return nil
+	}
+	// The supervisor writes one byte once it listens.
+	if _, err = line.Read(make([]byte, 1)); err == nil {
+		conn, err = net.Dial("unix", sandbox.Socket(runDir))
+	}
+	if err != nil {
+		return nil, nil, cmp.Or(stop(), fmt.Errorf("cannot reach the supervisor: %w", err))
+	}
+	return conn, stop, nil
+}
+
+func end(cmd *exec.Cmd, line net.Conn) error {
+	defer line.Close()
+	group := -cmd.Process.Pid
+	_ = cmd.Process.Signal(syscall.SIGTERM)
+	_ = syscall.Kill(group, syscall.SIGCONT)
+	// The line ends when the supervisor does.
+	_ = line.SetReadDeadline(time.Now().Add(stopWait))
+	_, _ = io.Copy(io.Discard, line)
+	// Before Wait, while the group's number cannot have been reused.
+	_ = syscall.Kill(group, syscall.SIGKILL)
+	return cmd.Wait()
+}

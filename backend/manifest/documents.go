@@ -1,0 +1,114 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"controlplane.example/playground/backend/wire"
+)
+
+// document is one YAML document or one JSON value.
+type document struct {
+	// line is where text starts in the manifest.
+	line int
+	text []byte
+	json []byte
+}
+
+// parse splits a manifest as kubectl does, and leaves out empty documents. Like
+// kubectl it stops at the first syntax error, and returns what came before.
+func parse(manifest []byte) ([]document, *wire.Problem) {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), manifest)
+	var documents []document
+	line, start, startLine, end := 1, 0, 1, 0
+	for row := range bytes.Lines(append(text, "\n---"...)) {
+		if rest, ok := bytes.CutPrefix(row, []byte("---")); ok {
+			if rest = bytes.TrimSpace(rest); len(rest) > 0 && rest[0] != '#' {
+				return documents, &wire.Problem{Line: line, Message: "Only a comment may follow the document separator ---."}
+			}
+			found, problem := parseDocument(text[start:min(end, len(text))], startLine)
+			if documents = append(documents, found...); problem != nil {
+				return documents, problem
+			}
+			start, startLine = min(end+len(row), len(text)), line+1
+		}
+		line, end = line+1, end+len(row)
+	}
+	return documents, nil
+}
+
+var yamlLine = regexp.MustCompile(`^line (\d+): `)
+
+func parseDocument(text []byte, line int) ([]document, *wire.Problem) {
+	var notJSON *wire.Problem
+	if yaml.IsJSONBuffer(text) {
+		var values []document
+		if values, notJSON = parseJSON(text, line); notJSON == nil || len(values) > 0 {
+			return values, notJSON
+		}
+		// It may be YAML in flow style.
+	}
+	var converted json.RawMessage
+	if err := yaml.Unmarshal(text, &converted); err != nil {
+		if notJSON != nil {
+			return nil, notJSON
+		}
+		message := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "error converting YAML to JSON: "), "yaml: ")
+		if match := yamlLine.FindStringSubmatch(message); match != nil {
+			message = message[len(match[0]):]
+			reported, _ := strconv.Atoi(match[1])
+			line += faultyLine(text, reported, message) - 1
+		}
+		return nil, &wire.Problem{Line: line, Message: "This is not valid YAML: " + message + "."}
+	}
+	if len(converted) == 0 || string(converted) == "null" {
+		return nil, nil
+	}
+	return []document{{line: line, text: text, json: converted}}, nil
+}
+
+// faultyLine corrects the line in a YAML error. The library counts from 0 in
+// errors of structure, and from 1 in errors within a token.
+func faultyLine(text []byte, reported int, message string) int {
+	if strings.HasPrefix(message, "did not find expected") && !strings.Contains(message, "comment") && !strings.Contains(message, "hexdecimal") {
+		reported++
+	}
+	return min(reported, bytes.Count(bytes.TrimSpace(text), []byte("\n"))+1+leadingLines(text))
+}
+
+func parseJSON(text []byte, line int) ([]document, *wire.Problem) {
+	var values []document
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	for start := int64(0); ; start = decoder.InputOffset() {
+		var value json.RawMessage
+		err := decoder.Decode(&value)
+		if errors.Is(err, io.EOF) {
+			return values, nil
+		}
+		if err != nil {
+			// The decoder's offsets restart oddly, so the rest is checked alone.
+			rest := bytes.TrimRight(text[start:], " \t\r\n")
+			var syntax *json.SyntaxError
+			if errors.As(json.Unmarshal(rest, &value), &syntax) {
+				rest = rest[:max(0, syntax.Offset-1)]
+			}
+			return values, &wire.Problem{Line: line + bytes.Count(rest, []byte("\n")), Message: "This is not valid JSON: " + err.Error() + "."}
+		}
+		own := text[start:decoder.InputOffset()]
+		values = append(values, document{line: line, text: own, json: value})
+		line += bytes.Count(own, []byte("\n"))
+	}
+}
+
+func leadingLines(text []byte) int {
+	return bytes.Count(text[:len(text)-len(bytes.TrimLeft(text, " \t\r\n"))], []byte("\n"))
+}

@@ -1,0 +1,159 @@
+// Package sandbox is the supervisor: it wires one cluster together from the
+// control plane's files, the node agents, the network and the trace, and serves
+// it on a private Unix socket.
+//
+// Status, logs, the trace and terminals work while etcd and the API server are
+// down.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"k8s.io/client-go/kubernetes"
+
+	"controlplane.example/playground/backend/controlplane"
+	"controlplane.example/playground/backend/node"
+	"controlplane.example/playground/backend/picture"
+	"controlplane.example/playground/backend/podnet"
+	"controlplane.example/playground/backend/runtime/process"
+	"controlplane.example/playground/backend/stream"
+	"controlplane.example/playground/backend/terminal"
+	"controlplane.example/playground/backend/trace"
+	"controlplane.example/playground/backend/wire"
+)
+
+// Config places a sandbox.
+type Config struct {
+	// Dir holds all that outlives the process.
+	Dir string
+	// RunDir is an empty private directory with a short path, for sockets and
+	// links. Run removes it.
+	RunDir string
+	// Programs are the names that this binary also runs as.
+	Programs []string
+	// Listening is called once the socket takes connections.
+	Listening func()
+}
+
+// Socket is where a sandbox with this RunDir takes the server's stream.
+func Socket(runDir string) string { return filepath.Join(runDir, "sandbox.sock") }
+
+type sandbox struct {
+	Config
+	// ctx ends when the sandbox does.
+	ctx      context.Context
+	recorder *trace.Recorder
+	network  podnet.Network
+	// proxySecret keeps other users of the machine off the peer links.
+	proxySecret string
+
+	lock   *os.File
+	plane  *controlplane.Plane
+	access wire.Access
+	shell  terminal.Shell
+	api    *kubernetes.Clientset
+	etcd   *clientv3.Client
+	checks map[string]check
+	agents map[string]*node.Agent
+	hosts  map[string]*process.Runtime
+	boot   *boot
+
+	// running counts what must end before the files are let go.
+	running sync.WaitGroup
+	closers []io.Closer
+}
+
+// Run serves the sandbox until ctx ends, and returns once its processes have.
+func Run(ctx context.Context, config Config) error {
+	ctx, cancel := context.WithCancel(ctx)
+	s := &sandbox{Config: config, ctx: ctx, recorder: trace.NewRecorder(), boot: newBoot()}
+	defer func() {
+		cancel()
+		s.running.Wait()
+		for _, closer := range slices.Backward(s.closers) {
+			closer.Close()
+		}
+		os.RemoveAll(s.RunDir)
+	}()
+	for _, step := range []struct {
+		name string
+		run  func() error
+	}{
+		{"lock the sandbox", s.takeLock},
+		{"open the control plane's files", s.openPlane},
+		{"link the programs", s.linkPrograms},
+		{"start the network", s.startNetwork},
+		{"make the clients", s.makeClients},
+		{"start the nodes", s.startNodes},
+		{"prepare the terminal", s.prepareShell},
+		{"listen for the server", s.listen},
+	} {
+		if err := step.run(); err != nil {
+			return fmt.Errorf("cannot %s: %w", step.name, err)
+		}
+	}
+	s.running.Go(func() { s.recorder.Run(ctx) })
+	s.running.Go(func() { picture.Follow(ctx, s.etcd, s.recorder) })
+	s.running.Go(func() { s.bootCluster(ctx) })
+	s.Listening()
+	<-ctx.Done()
+	return nil
+}
+
+func (s *sandbox) own(closer io.Closer) { s.closers = append(s.closers, closer) }
+
+func (s *sandbox) takeLock() (err error) {
+	if s.lock, err = lock(s.Dir); err == nil {
+		s.own(s.lock)
+		s.own(logTo(supervisorLog(s.Dir)))
+	}
+	return err
+}
+
+func (s *sandbox) openPlane() (err error) {
+	if s.plane, err = controlplane.Open(clusterDir(s.Dir)); err != nil {
+		return err
+	}
+	s.own(s.plane.Listener)
+	admin, err := s.plane.AdminKubeconfig()
+	s.access = wire.Access{Kubeconfig: string(admin), Etcdctl: s.plane.EtcdctlDefaults()}
+	return err
+}
+
+func (s *sandbox) serve(listener net.Listener, handler http.Handler) {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
+	s.own(server)
+	go func() { _ = server.Serve(listener) }()
+}
+
+func (s *sandbox) listen() error {
+	listener, err := net.Listen("unix", Socket(s.RunDir))
+	if err != nil {
+		return err
+	}
+	s.own(listener)
+	routes := s.routes()
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if errors.Is(err, net.ErrClosed) {
+				return
+			}
+			if err == nil {
+				go func() { _ = stream.Serve(conn, routes) }()
+			}
+		}
+	}()
+	return nil
+}

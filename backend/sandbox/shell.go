@@ -1,0 +1,35 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+
+	"controlplane.example/playground/backend/kubeconfig"
+	"controlplane.example/playground/backend/terminal"
+)
+
+// ShellVariables are all that a terminal takes from the supervisor's environment,
+// besides PATH. The rest could aim a tool at the user's real cluster or cloud.
+var ShellVariables = []string{"LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "EDITOR", "TMPDIR", "PLAYGROUND_DATA"}
+
+func (s *sandbox) prepareShell() error {
+	home := homeDir(s.Dir)
+	config := filepath.Join(home, ".kube", "config")
+	if err := kubeconfig.Refresh(config, []byte(s.access.Kubeconfig)); err != nil {
+		return err
+	}
+	s.shell = terminal.Shell{Home: home, RCFile: filepath.Join(s.RunDir, "bashrc"), Env: []string{
+		"HOME=" + home, "KUBECONFIG=" + config, "CLUSTER=" + s.plane.Dir, "TERM=xterm-256color",
+		"PATH=" + s.binDir() + string(os.PathListSeparator) + os.Getenv("PATH"),
+		"BASH_SILENCE_DEPRECATION_WARNING=1",
+	}}
+	for _, name := range ShellVariables {
+		if value, ok := os.LookupEnv(name); ok {
+			s.shell.Env = append(s.shell.Env, name+"="+value)
+		}
+	}
+	for name, value := range s.access.Etcdctl {
+		s.shell.Env = append(s.shell.Env, name+"="+value)
+	}
+	return os.WriteFile(s.shell.RCFile, terminal.RC, 0o600)
+}

@@ -1,0 +1,109 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"controlplane.example/playground/backend/controlplane"
+	"controlplane.example/playground/backend/picture"
+	"controlplane.example/playground/backend/wire"
+)
+
+// checkTimeout is how long a component has to answer its health check.
+const checkTimeout = 2 * time.Second
+
+func (s *sandbox) status(ctx context.Context) wire.Status {
+	status := wire.Status{Phase: wire.PhaseReady, Runtime: "sim", Trace: s.recorder.Status()}
+	status.KubernetesVersion, status.EtcdVersion = controlplane.Versions()
+	// Read first: the checks must not be older than a boot that they judge.
+	waitingFor := s.boot.waitingFor()
+
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	components := controlplane.Components()
+	status.Components = make([]wire.Component, len(components))
+	var checks sync.WaitGroup
+	for i, c := range components {
+		checks.Go(func() { status.Components[i] = s.componentStatus(ctx, c) })
+	}
+	checks.Wait()
+	status.Nodes = nodeStatuses(s.recorder.Log.Objects())
+
+	for _, c := range status.Components {
+		// During start-up, only a process that has failed is a problem.
+		if !c.Ready && (waitingFor == "" || c.Restarts > 0 || c.State == noManifest) {
+			status.Problem = cmp.Or(status.Problem, fmt.Sprintf("%s is not ready (%s): %s", c.Name, c.State, c.Message))
+		}
+	}
+	for _, n := range status.Nodes {
+		if !n.Ready && waitingFor == "" {
+			status.Problem = cmp.Or(status.Problem, n.Name+" is not ready")
+		}
+	}
+	switch {
+	case status.Problem != "":
+		status.Phase = wire.PhaseDegraded
+	case waitingFor != "":
+		status.Phase, status.Problem = wire.PhaseStarting, "waiting to "+waitingFor
+	}
+	return status
+}
+
+const noManifest = "NoManifest"
+
+func (s *sandbox) componentStatus(ctx context.Context, c controlplane.Component) wire.Component {
+	status := wire.Component{Name: c.Name, Node: c.Node.Name, State: noManifest, Message: "no manifest in " + s.plane.ManifestDir(c.Node) + " defines it"}
+	for _, static := range s.agents[c.Node.Name].StaticPods() {
+		switch {
+		case static.Err != nil && filepath.Base(static.File) == c.Program+".yaml":
+			status.Message = fmt.Sprintf("%s: %v", filepath.Base(static.File), static.Err)
+		case static.Pod != nil && static.Pod.Name == c.PodName():
+			status.State, status.PID = picture.PodStatus(static.Pod), s.hosts[c.Node.Name].PID(c.PodName())
+			status.Restarts, status.Message = containerHistory(static.Pod)
+			if status.PID == 0 {
+				return status
+			}
+			var err error
+			if status.Member, err = s.checks[c.Name](ctx); err != nil {
+				status.Message = err.Error()
+			} else {
+				status.Ready, status.Message = true, ""
+			}
+			return status
+		}
+	}
+	return status
+}
+
+func containerHistory(pod *v1.Pod) (restarts int, message string) {
+	message = "it has not started yet"
+	for _, container := range pod.Status.ContainerStatuses {
+		restarts += int(container.RestartCount)
+		if ended := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated); ended != nil {
+			message = fmt.Sprintf("it exited with code %d", ended.ExitCode)
+		}
+	}
+	return restarts, message
+}
+
+func nodeStatuses(objects []*wire.Object) []wire.NodeStatus {
+	pods := map[string]int{}
+	for _, o := range objects {
+		if o.Pod != nil {
+			pods[o.Pod.Node]++
+		}
+	}
+	var nodes []wire.NodeStatus
+	for _, o := range objects {
+		if o.Node != nil {
+			nodes = append(nodes, wire.NodeStatus{Name: o.Name, Ready: o.Node.Ready, Zone: o.Node.Zone, Pods: pods[o.Name]})
+		}
+	}
+	return nodes
+}

@@ -1,0 +1,14 @@
+package terminal
+
+import "golang.org/x/sys/unix"
+
+func processes() []int {
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	var pids []int
+	for _, process := range all {
+		if pid := int(process.Proc.P_pid); pid > 0 {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
