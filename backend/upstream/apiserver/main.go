@@ -65,6 +65,7 @@ func serve(ctx context.Context, opts *options.ServerRunOptions, t *taps) error {
 		return err
 	}
 	t.install(config)
+	addHooks := replaceDefaultsHooks(config.KubeAPIs.ControlPlane.Generic)
 	final, err := config.Complete()
 	if err != nil {
 		return err
@@ -73,6 +74,7 @@ func serve(ctx context.Context, opts *options.ServerRunOptions, t *taps) error {
 	if err != nil {
 		return err
 	}
+	addHooks(chain.GenericAPIServer)
 	server, err := chain.PrepareRun()
 	if err != nil {
 		return err
