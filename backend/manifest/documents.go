@@ -2,12 +2,12 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
 	"regexp"
-	"strconv"
-	"strings"
+	"sort"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -46,8 +46,6 @@ func parse(manifest []byte) ([]document, *wire.Problem) {
 	return documents, nil
 }
 
-var yamlLine = regexp.MustCompile(`^line (\d+): `)
-
 func parseDocument(text []byte, line int) ([]document, *wire.Problem) {
 	var notJSON *wire.Problem
 	if yaml.IsJSONBuffer(text) {
@@ -57,32 +55,39 @@ func parseDocument(text []byte, line int) ([]document, *wire.Problem) {
 		}
 		// It may be YAML in flow style.
 	}
-	var converted json.RawMessage
-	if err := yaml.Unmarshal(text, &converted); err != nil {
-		if notJSON != nil {
-			return nil, notJSON
-		}
-		message := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "error converting YAML to JSON: "), "yaml: ")
-		if match := yamlLine.FindStringSubmatch(message); match != nil {
-			message = message[len(match[0]):]
-			reported, _ := strconv.Atoi(match[1])
-			line += faultyLine(text, reported, message) - 1
-		}
-		return nil, &wire.Problem{Line: line, Message: "This is not valid YAML: " + message + "."}
-	}
-	if len(converted) == 0 || string(converted) == "null" {
+	converted, cause := parseYAML(text)
+	switch {
+	case cause != "":
+		return nil, cmp.Or(notJSON, &wire.Problem{Line: line + faultyLine(text, cause), Message: "This is not valid YAML: " + cause + "."})
+	case len(converted) == 0 || string(converted) == "null":
 		return nil, nil
 	}
 	return []document{{line: line, text: text, json: converted}}, nil
 }
 
-// faultyLine corrects the line in a YAML error. The library counts from 0 in
-// errors of structure, and from 1 in errors within a token.
-func faultyLine(text []byte, reported int, message string) int {
-	if strings.HasPrefix(message, "did not find expected") && !strings.Contains(message, "comment") && !strings.Contains(message, "hexdecimal") {
-		reported++
+var yamlPreamble = regexp.MustCompile(`^(error converting YAML to JSON: )?(yaml: )?(line \d+: )?`)
+
+func parseYAML(text []byte) (converted json.RawMessage, cause string) {
+	if err := yaml.Unmarshal(text, &converted); err != nil {
+		cause = yamlPreamble.ReplaceAllString(err.Error(), "")
 	}
-	return min(reported, bytes.Count(bytes.TrimSpace(text), []byte("\n"))+1+leadingLines(text))
+	return converted, cause
+}
+
+// faultyLine returns, counted from 0, the first line at which the text could end
+// and already fail for this cause. The library's own number is where it noticed,
+// which can be a line early or many lines late.
+func faultyLine(text []byte, cause string) int {
+	var ends []int
+	end := 0
+	for line := range bytes.Lines(text) {
+		end += len(line)
+		ends = append(ends, end)
+	}
+	return sort.Search(len(ends)-1, func(i int) bool {
+		_, got := parseYAML(text[:ends[i]])
+		return got == cause
+	})
 }
 
 func parseJSON(text []byte, line int) ([]document, *wire.Problem) {
