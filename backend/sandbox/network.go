@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"path/filepath"
 
@@ -27,6 +28,10 @@ func (s *sandbox) startNetwork() error {
 	for _, member := range controlplane.Members() {
 		s.network.Forward(member.PeerAddress(), s.plane.Ports.Peer(member))
 	}
+	// The API server obeys HTTPS_PROXY as well as its egress selector, so it
+	// reaches a kubelet by asking the socket for the loopback proxy.
+	own := s.plane.Listener.Addr().(*net.TCPAddr)
+	s.network.Forward(netip.MustParseAddrPort(own.String()), own.Port)
 	s.proxySecret = rand.Text()
 	s.serve(s.plane.Listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for _, member := range controlplane.Members() {
