@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"k8s.io/klog/v2"
@@ -36,9 +37,11 @@ func await(ctx context.Context, done <-chan struct{}) bool {
 	}
 }
 
+var errDone = errors.New("nothing is left to do")
+
 // converge calls step at once, after each raise of changed, after a growing
 // pause if it failed, and after the time that it asked for if that is not zero.
-// It returns when ctx ends.
+// It returns when ctx ends or step returns errDone.
 func converge(ctx context.Context, changed signal, step func(context.Context) (again time.Duration, err error)) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
@@ -55,9 +58,12 @@ func converge(ctx context.Context, changed signal, step func(context.Context) (a
 		attempt, cancel := context.WithTimeout(ctx, requestTimeout)
 		again, err := step(attempt)
 		cancel()
-		if err == nil {
+		switch {
+		case errors.Is(err, errDone):
+			return
+		case err == nil:
 			pause = 0
-		} else {
+		default:
 			if pause == 0 && ctx.Err() == nil {
 				klog.FromContext(ctx).Error(err, "A node's request failed and will be retried")
 			}

@@ -36,9 +36,8 @@ type podKey struct {
 
 // managedPod is a pod's worker, with the publisher of its status.
 type managedPod struct {
-	worker         *pod.Worker
-	publisher      *publisher
-	stopPublishing context.CancelFunc
+	worker    *pod.Worker
+	publisher *publisher
 	// done is closed when the worker has returned.
 	done chan struct{}
 }
@@ -121,7 +120,7 @@ func (a *Agent) removeUnlisted(listed map[podKey]bool) {
 	defer a.mu.Unlock()
 	for key, m := range a.pods {
 		if !listed[key] {
-			m.stopPublishing()
+			m.publisher.stop()
 			m.worker.Remove()
 			delete(a.pods, key)
 		}
@@ -148,9 +147,7 @@ func (a *Agent) startPod(ctx context.Context, key podKey, p *v1.Pod, predecessor
 	}
 	m.worker = pod.NewWorker(cfg, p)
 
-	publishing, stop := context.WithCancel(ctx)
-	m.stopPublishing = stop
-	a.tasks.Go(func() { converge(publishing, m.publisher.changed, m.publisher.publish) })
+	a.tasks.Go(func() { converge(ctx, m.publisher.changed, m.publisher.publish) })
 	a.tasks.Go(func() {
 		defer close(m.done)
 		if predecessor != nil {

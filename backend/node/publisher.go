@@ -31,13 +31,13 @@ type publisher struct {
 	latest *v1.PodStatus
 	// first is tried once even if it is overtaken, so that watchers see the
 	// ContainerCreating of a pod that starts in a millisecond.
-	first *v1.PodStatus
-	final bool
+	first   *v1.PodStatus
+	final   bool
+	stopped bool
 
-	// The rest belongs to publish. patched is the answer to the last patch, which
+	// patched belongs to publish. It is the answer to the last patch, which
 	// is newer than target until the watch catches up.
 	patched *v1.Pod
-	deleted bool
 }
 
 func newPublisher(client kubernetes.Interface, static bool) *publisher {
@@ -63,15 +63,27 @@ func (p *publisher) setTarget(target *v1.Pod) {
 	}
 }
 
+// stop lets a request in flight finish, since it may be the very delete that
+// removed the pod.
+func (p *publisher) stop() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stopped = true
+	p.changed.raise()
+}
+
 func (p *publisher) publish(ctx context.Context) (time.Duration, error) {
 	p.mu.Lock()
-	target, status, final := p.target, p.latest, p.final
+	target, status, final, stopped := p.target, p.latest, p.final, p.stopped
 	if p.first != nil {
 		status, final, p.first = p.first, false, nil
 		p.changed.raise()
 	}
 	p.mu.Unlock()
-	if target == nil || status == nil || p.deleted {
+	if stopped {
+		return 0, errDone
+	}
+	if target == nil || status == nil {
 		return 0, nil
 	}
 	if p.patched != nil && p.patched.UID == target.UID {
@@ -92,10 +104,9 @@ func (p *publisher) publish(ctx context.Context) (time.Duration, error) {
 		p.patched = patched
 	}
 	if final && !p.static && target.DeletionTimestamp != nil {
-		err = deleteNow(ctx, p.client, target)
-		p.deleted = err == nil
+		return 0, cmp.Or(deleteNow(ctx, p.client, target), errDone)
 	}
-	return 0, err
+	return 0, nil
 }
 
 // merge returns own with the parts of stored that belong to others.

@@ -45,14 +45,11 @@ var healthy = []struct {
 // As with the kubelet, a Node deleted after that stays deleted until the next run.
 func (a *Agent) register(ctx context.Context) bool {
 	a.nodeEvent("Starting", "Starting kubelet.")
-	trying, stop := context.WithCancel(ctx)
-	defer stop()
-	converge(trying, nil, func(ctx context.Context) (time.Duration, error) {
+	converge(ctx, nil, func(ctx context.Context) (time.Duration, error) {
 		if err := a.createOrAdopt(ctx); err != nil {
 			return 0, fmt.Errorf("registering node %s: %w", a.cfg.Name, err)
 		}
-		stop()
-		return 0, nil
+		return 0, errDone
 	})
 	return ctx.Err() == nil
 }

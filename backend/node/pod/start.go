@@ -59,7 +59,7 @@ func (w *Worker) block(c *container, reason, message string) bool {
 
 func (w *Worker) launch(ctx context.Context, c *container) {
 	step := w.step(wire.StepCreate, c, time.Now())
-	created, log, reason, err := w.create(ctx, c)
+	created, log, reason, err := w.create(c)
 	if err != nil {
 		if w.wanted.Err() != nil {
 			return
@@ -108,7 +108,7 @@ func (w *Worker) launch(ctx context.Context, c *container) {
 }
 
 // create returns, with an error, the reason to show in c's status.
-func (w *Worker) create(ctx context.Context, c *container) (_ runtime.Container, _ *podlog.Log, reason string, _ error) {
+func (w *Worker) create(c *container) (_ runtime.Container, _ *podlog.Log, reason string, _ error) {
 	spec, err := w.containerSpec(c.spec, w.cfg.Node.Allocatable, w.objects())
 	if err != nil {
 		return nil, nil, reasonConfigError, err
@@ -121,7 +121,7 @@ func (w *Worker) create(ctx context.Context, c *container) (_ runtime.Container,
 	}
 	log := c.unusedLog
 	spec.Output = log
-	created, err := w.sandbox.CreateContainer(ctx, spec)
+	created, err := w.sandbox.CreateContainer(w.wanted, spec)
 	if err != nil {
 		return nil, nil, reasonCreateError, err
 	}

@@ -70,7 +70,7 @@ type Worker struct {
 	latest  atomic.Pointer[v1.Pod]
 	removed atomic.Bool
 	view    atomic.Pointer[view]
-	// wanted ends when the pod is deleted, to cut a pull or a lookup short.
+	// wanted ends when the pod is deleted, to cut a pull, lookup or create short.
 	wanted  context.Context
 	abandon context.CancelFunc
 	changed chan struct{}

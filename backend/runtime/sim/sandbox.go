@@ -31,7 +31,7 @@ func (s *sandbox) Dial(ctx context.Context, port int) (net.Conn, error) {
 	s.mu.Lock()
 	l := s.ports[port]
 	s.mu.Unlock()
-	var cause error = os.NewSyscallError("connect", syscall.ECONNREFUSED)
+	cause := os.NewSyscallError("connect", syscall.ECONNREFUSED)
 	if l != nil {
 		client, server := net.Pipe()
 		select {
