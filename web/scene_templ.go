@@ -41,7 +41,7 @@ func scene() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = caller(wire.ComponentControllerManager, "Controller manager", "Acts on what you asked for").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = caller(wire.ComponentControllerManager, "Controller manager", "Works toward your spec").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -70,7 +70,7 @@ func scene() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "\"><div class=\"card-title\">etcd</div><div class=\"activity\" data-rest=\"Stores every object\"></div><div id=\"members\" class=\"members\"></div></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "\"><div class=\"card-title\">etcd</div><div class=\"activity\" data-rest=\"Stores all objects\"></div><div id=\"members\" class=\"members\"></div></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -276,7 +276,7 @@ func hub() templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "</ol><span id=\"watch\" class=\"watch-label\">Watch: sends changes to subscribers</span></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "</ol><span id=\"watch\" class=\"watch-label\">Watch: changes go out</span></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

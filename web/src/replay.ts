@@ -61,12 +61,13 @@ export class Replay implements Audience {
     this.trace.add(event);
     this.traceChanged = true;
     this.refusals.observe(event);
+    this.transport.remember(event);
     if (drawn) this.scene.arrive(event);
   }
 
-  rest(last: Event | undefined): void {
+  rest(): void {
     this.scene.rest();
-    if (last) this.transport.narrate(last, last);
+    this.transport.rest();
   }
 
   private restart(snapshot: Snapshot): void {

@@ -19,9 +19,19 @@ const theme = EditorView.theme({
   ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.45" },
   ".cm-content": { caretColor: "var(--text)" },
   ".cm-gutters": { background: "var(--surface)", color: "var(--muted)", border: "none" },
+  ".cm-lineNumbers .cm-gutterElement": { minWidth: "2.4rem" },
   ".cm-tooltip": { background: "var(--surface)", border: "1px solid var(--line-strong)", maxWidth: "36rem" },
   ".cm-lintRange-error": { backgroundColor: "var(--bad-soft)" },
   ".cm-placeholder": { color: "var(--muted)" },
+});
+
+/** Chromium, left to type over a selection, copies its colours into a style attribute that the policy refuses. */
+const typeOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || data === null || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
 });
 
 export function extensions(apply: () => void): Extension {
@@ -39,6 +49,7 @@ export function extensions(apply: () => void): Extension {
       ...defaultKeymap,
       ...historyKeymap,
     ]),
+    typeOverSelection,
     lineNumbers(),
     lintGutter(),
     history(),

@@ -1,5 +1,5 @@
 import { isOwn, isStale, isStopped } from "../model/events";
-import type { Entry, Stage } from "../wire";
+import type { Entry, Event, Stage } from "../wire";
 
 /** Milliseconds on screen at normal speed, for the learner's own request and for the cluster's. */
 const times: Record<Stage, [own: number, cluster: number]> = {
@@ -11,7 +11,7 @@ const times: Record<Stage, [own: number, cluster: number]> = {
   admit: [550, 25],
   store: [750, 170],
   watch: [750, 230],
-  schedule: [600, 600],
+  schedule: [800, 800],
   kubelet: [150, 150],
 };
 
@@ -27,6 +27,9 @@ export function screenTime({ event }: Entry): number {
   if (isOwn(event)) return own;
   return event.subresource === "status" ? cluster * STATUS_SHARE : cluster;
 }
+
+/** The share of its time before an event takes effect. A step inside one component has no way to go. */
+export const travelShare = ({ stage }: Event): number => (stage === "schedule" || stage === "kubelet" ? 0.2 : 0.6);
 
 /** Screen time that waits to be played, and how much it must be hurried. */
 export class Backlog {

@@ -1,6 +1,6 @@
 import { isOwn, isRequestStage } from "../model/events";
 import type { Entry, Event } from "../wire";
-import { Backlog, screenTime } from "./pace";
+import { Backlog, screenTime, travelShare } from "./pace";
 
 export interface Audience {
   /** An event starts to be drawn. ending is the last stage of its request, or the event itself. */
@@ -8,14 +8,12 @@ export interface Audience {
   travel(fraction: number): void;
   /** An entry takes effect. Every entry arrives once, in order, whether it was drawn or not. */
   arrive(entry: Entry, drawn: boolean): void;
-  /** Nothing is left to draw. last is the latest foreground event, when it was passed over. */
-  rest(last: Event | undefined): void;
+  /** Nothing is being drawn any more. */
+  rest(): void;
 }
 
 type Beat = { entry: Entry; ms: number; received: number; backlog: Backlog };
 
-/** The share of a beat spent moving. For the rest it stands at its destination. */
-const TRAVEL = 0.6;
 /** Beyond this many entries the oldest take effect unseen, which bounds a paused or hidden page. */
 export const MAX_QUEUE = 30_000;
 
@@ -76,7 +74,7 @@ export class Playback {
         this.audience.depart(entry.event, this.ending(entry.event));
       }
 
-      const goal = this.phase === "moving" ? beat.ms * TRAVEL : beat.ms;
+      const goal = this.phase === "moving" ? beat.ms * travelShare(entry.event) : beat.ms;
       const needed = (goal - this.elapsed) / backlog.hurry;
       if (left < needed) {
         this.elapsed += left * backlog.hurry;
@@ -95,7 +93,7 @@ export class Playback {
       } else {
         this.queue.shift();
         this.finish(beat);
-        if (this.steps === 0) this.audience.rest(undefined);
+        if (this.steps === 0) this.audience.rest();
       }
     }
   }
@@ -116,13 +114,11 @@ export class Playback {
   }
 
   private passOver(count: number): void {
-    let last: Event | undefined;
     for (const beat of this.queue.splice(0, count)) {
       if (this.phase !== "arrived") this.audience.arrive(beat.entry, false);
-      if (beat.ms > 0 && beat.entry.event?.stage !== "watch") last = beat.entry.event;
       this.finish(beat);
     }
-    this.audience.rest(last);
+    this.audience.rest();
   }
 
   private finish(beat: Beat): void {

@@ -1,6 +1,6 @@
 import { find, setText, toned } from "../dom";
 import { count } from "../format";
-import { isOwn } from "../model/events";
+import { isOwn, isStale, isStopped } from "../model/events";
 import type { Event } from "../wire";
 import type { Playback } from "./playback";
 
@@ -13,6 +13,7 @@ export class Transport {
   private readonly behind = find("#behind");
   private readonly pause = find("#pause");
   private readonly skip = find<HTMLButtonElement>("#skip");
+  private lastWord: Event | undefined;
 
   constructor(
     private readonly playback: Playback,
@@ -41,7 +42,20 @@ export class Transport {
     this.narration.title = summary;
   }
 
+  /** Notes an event that is worth leaving on the line, unlike a status report or a retry. */
+  remember(event: Event): void {
+    const conclusive = event.store || event.placement || event.kubelet || isStopped(event);
+    const routine = event.background || isStale(event) || (event.subresource === "status" && !isOwn(event));
+    if (conclusive && !routine) this.lastWord = event;
+  }
+
+  rest(): void {
+    if (this.lastWord) this.narrate(this.lastWord, this.lastWord);
+    this.lastWord = undefined;
+  }
+
   restart(gap: boolean): void {
+    this.lastWord = undefined;
     this.narration.title = "";
     if (gap) setText(this.narration, "The page fell behind, so the picture jumped to the present.");
     else this.narration.replaceChildren(...this.invitation);

@@ -20,6 +20,12 @@ export function covered(route: Route, fraction: number): Route {
   return part;
 }
 
+/** An arrowhead that points right for 1, and left for -1. */
+export function chevron(tip: Point, direction: 1 | -1): Route {
+  const x = tip.x - 5 * direction;
+  return [{ x, y: tip.y - 4 }, tip, { x, y: tip.y + 4 }];
+}
+
 export function polyline(route: Route): SVGPolylineElement {
   const line = document.createElementNS("http://www.w3.org/2000/svg", "polyline");
   setPoints(line, route);

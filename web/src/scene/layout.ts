@@ -1,6 +1,6 @@
 import { find } from "../dom";
 import { ComponentClient, ComponentSupervisor, type Stage } from "../wire";
-import { type Point, polyline, type Route } from "./geometry";
+import { chevron, type Point, polyline, type Route } from "./geometry";
 
 /** How far inside the hub's left edge its rail runs. */
 const RAIL_INSET = 11;
@@ -65,7 +65,9 @@ export class Layout {
 
     const rail = [this.etcdOut, this.corner, this.door, this.etcdIn];
     const wires = [...this.spokes.values()].map(({ card, joint }) => [card, joint]);
-    find("#wires").replaceChildren(...[rail, ...wires].map(polyline));
+    const gapX = this.stop("store").x;
+    const arrows = [chevron({ x: gapX + 3, y: trackY }, 1), chevron({ x: gapX - 3, y: this.corner.y }, -1)];
+    find("#wires").replaceChildren(...[rail, ...wires, ...arrows].map(polyline));
   }
 
   place(component: string): HTMLElement | undefined {

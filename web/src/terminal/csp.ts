@@ -5,21 +5,18 @@ function setAttribute(this: HTMLElement, name: string, value: string): void {
   else Element.prototype.setAttribute.call(this, name, value);
 }
 
-function createElement(tag: string): HTMLElement {
-  const element = document.createElement(tag);
+function createElement(tag: string, options?: ElementCreationOptions): HTMLElement {
+  const element = Document.prototype.createElement.call(document, tag, options);
   if (tag === "style") element.nonce = styleNonce();
   if (tag === "span") element.setAttribute = setAttribute;
   return element;
 }
 
 /**
- * The document as xterm.js should see it. The library has no option for a nonce, and colours
- * 24-bit text through style attributes. The content security policy would refuse both.
+ * xterm.js has no option for a nonce, and colours some text through style attributes. The content
+ * security policy would refuse both. Its documentOverride option reaches neither the scrollbar nor
+ * the rows, so the real document is adapted. Parsed markup gains nothing from this.
  */
-export const policyDocument: Document = new Proxy(document, {
-  get(target, property) {
-    if (property === "createElement") return createElement;
-    const value = Reflect.get(target, property);
-    return typeof value === "function" ? value.bind(target) : value;
-  },
-});
+export function admitTerminalStyles(): void {
+  Object.defineProperty(document, "createElement", { value: createElement });
+}

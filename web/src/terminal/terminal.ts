@@ -1,7 +1,7 @@
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
 import { find, setText } from "../dom";
-import { policyDocument } from "./csp";
+import { admitTerminalStyles } from "./csp";
 import { Shell } from "./shell";
 
 /** Keys that are left to the browser: moving the focus out, paste, and copy when text is selected. */
@@ -21,7 +21,6 @@ export async function openTerminal(): Promise<Shell> {
   await document.fonts.load(`1em ${style.fontFamily}`).catch(() => []);
 
   const terminal = new Terminal({
-    documentOverride: policyDocument,
     fontFamily: style.fontFamily,
     fontSize: fontSize(),
     scrollback: 5000,
@@ -36,6 +35,7 @@ export async function openTerminal(): Promise<Shell> {
   const fit = new FitAddon();
   terminal.loadAddon(fit);
   terminal.attachCustomKeyEventHandler((event) => !isForBrowser(event, terminal));
+  admitTerminalStyles();
   terminal.open(host);
   fit.fit();
   new ResizeObserver(() => {
