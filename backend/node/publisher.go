@@ -10,10 +10,11 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/kubernetes"
 	kubetypes "k8s.io/kubernetes/pkg/kubelet/types"
-	statusutil "k8s.io/kubernetes/pkg/util/pod"
 )
 
 // publisher brings one pod's status in the API into line with its worker's, and
@@ -94,19 +95,31 @@ func (p *publisher) publish(ctx context.Context) (time.Duration, error) {
 		}
 	}
 
-	patched, _, unchanged, err := statusutil.PatchPodStatus(ctx, p.client, target.Namespace, target.Name, target.UID, target.Status, merge(&target.Status, status))
-	switch {
+	switch err := p.patch(ctx, target, status); {
 	case apierrors.IsNotFound(err):
 		return 0, nil
 	case err != nil:
-		return 0, fmt.Errorf("pod %s: %w", target.Name, err)
-	case !unchanged:
-		p.patched = patched
+		return 0, fmt.Errorf("posting the status of pod %s: %w", target.Name, err)
 	}
 	if final && !p.static && target.DeletionTimestamp != nil {
 		return 0, cmp.Or(deleteNow(ctx, p.client, target), errDone)
 	}
 	return 0, nil
+}
+
+// patch writes nothing if target has that status already.
+func (p *publisher) patch(ctx context.Context, target *v1.Pod, status *v1.PodStatus) error {
+	// With the UID in it, the patch cannot land on a newer pod of the same name.
+	identity := metav1.ObjectMeta{UID: target.UID}
+	patch, err := diff(&v1.Pod{Status: target.Status}, &v1.Pod{ObjectMeta: identity, Status: merge(&target.Status, status)})
+	if err != nil || string(patch) == fmt.Sprintf(`{"metadata":{"uid":%q}}`, target.UID) {
+		return err
+	}
+	patched, err := p.client.CoreV1().Pods(target.Namespace).Patch(ctx, target.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")
+	if err == nil {
+		p.patched = patched
+	}
+	return err
 }
 
 // merge returns own with the parts of stored that belong to others.

@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	goruntime "runtime"
@@ -15,7 +14,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/component-helpers/apimachinery/lease"
 	"k8s.io/utils/clock"
 )
@@ -94,15 +92,7 @@ func (a *Agent) keepNodeStatus(ctx context.Context) (time.Duration, error) {
 // postStatus patches the Node from old to updated, with a fresh status.
 func (a *Agent) postStatus(ctx context.Context, old, updated *v1.Node) error {
 	updated.Status = a.cfg.status(&old.Status, time.Now())
-	before, err := json.Marshal(old)
-	if err != nil {
-		return err
-	}
-	after, err := json.Marshal(updated)
-	if err != nil {
-		return err
-	}
-	patch, err := strategicpatch.CreateTwoWayMergePatch(before, after, v1.Node{})
+	patch, err := diff(old, updated)
 	if err != nil {
 		return err
 	}
