@@ -8,9 +8,11 @@ package process
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"net"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +21,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
 
 	"controlplane.example/playground/backend/child"
 	"controlplane.example/playground/backend/controlplane"
@@ -47,6 +51,8 @@ type Runtime struct {
 
 	// pids maps a pod's name to its running process.
 	pids sync.Map
+	// sandboxes holds the IDs in use.
+	sandboxes sync.Map
 }
 
 // PID returns the process of a static pod, or zero.
@@ -59,27 +65,48 @@ func (r *Runtime) PID(pod string) int {
 // Info implements [runtime.Runtime].
 func (r *Runtime) Info() runtime.Info { return runtime.Info{Name: "process"} }
 
-// HasImage is always true: the program is in this binary, whatever the image.
-func (r *Runtime) HasImage(context.Context, string) (bool, error) { return true, nil }
+// Relist lists every sandbox, since none can die: each is only a name.
+func (r *Runtime) Relist(context.Context) (ids []string, _ error) {
+	for id := range r.sandboxes.Range {
+		ids = append(ids, id.(string))
+	}
+	return ids, nil
+}
+
+// Image finds every image: the program is in this binary, whatever the name.
+func (r *Runtime) Image(_ context.Context, name string) (*runtime.Image, error) {
+	return &runtime.Image{ID: name}, nil
+}
 
 // PullImage has nothing to fetch.
-func (r *Runtime) PullImage(context.Context, string) error { return nil }
+func (r *Runtime) PullImage(context.Context, string, func(done, total int64)) error { return nil }
 
 // RunSandbox implements [runtime.Runtime]. All pods share the host's loopback.
 func (r *Runtime) RunSandbox(_ context.Context, spec runtime.SandboxSpec) (runtime.Sandbox, error) {
-	return sandbox{r, spec.Name}, nil
+	s := sandbox{r, spec.Name, rand.Text()}
+	r.sandboxes.Store(s.sandboxID, true)
+	return s, nil
 }
 
 type sandbox struct {
-	runtime *Runtime
-	pod     string
+	runtime        *Runtime
+	pod, sandboxID string
 }
 
-func (sandbox) Dial(ctx context.Context, port int) (net.Conn, error) {
+func (s sandbox) ID() string { return s.sandboxID }
+
+func (sandbox) WriteVolume(context.Context, string, map[string]runtime.File) error {
+	return errors.New("a control-plane process reads the sandbox's files directly, and can have no volume made for it")
+}
+
+func (sandbox) Dial(ctx context.Context, _ runtime.Protocol, _ netip.Addr, port int) (net.Conn, error) {
 	return podnet.DialLoopback(ctx, port)
 }
 
-func (sandbox) Remove(context.Context) error { return nil }
+func (s sandbox) Remove(context.Context) error {
+	s.runtime.sandboxes.Delete(s.sandboxID)
+	return nil
+}
 
 func (s sandbox) CreateContainer(ctx context.Context, spec runtime.ContainerSpec) (runtime.Container, error) {
 	if !controlplane.IsBuiltIn(spec.Command) {
@@ -146,4 +173,25 @@ func (c *container) Stop(ctx context.Context, grace time.Duration) {
 		_ = c.cmd.Process.Kill()
 		<-c.exited
 	}
+}
+
+var errNoShell = errors.New(`this is a process on your machine, not a container: run etcdctl in the terminal, and read logs with "kubectl logs"`)
+
+func (*container) Exec(context.Context, []string, runtime.Streams) (int, error) { return 0, errNoShell }
+
+func (*container) Attach(context.Context, runtime.Streams) error { return errNoShell }
+
+func (*container) Remove(context.Context) error { return nil }
+
+func (c *container) Usage(ctx context.Context) (runtime.Usage, error) {
+	p := &process.Process{Pid: int32(c.cmd.Process.Pid)}
+	times, err := p.TimesWithContext(ctx)
+	if err != nil {
+		return runtime.Usage{}, err
+	}
+	memory, err := p.MemoryInfoWithContext(ctx)
+	if err != nil {
+		return runtime.Usage{}, err
+	}
+	return runtime.Usage{CPU: time.Duration((times.User + times.System) * float64(time.Second)), Memory: int64(memory.RSS)}, nil
 }
