@@ -81,7 +81,13 @@ func Need(t testing.TB, programs ...string) string {
 			return path
 		}
 	}
-	reason := programs[0] + " is not on PATH"
+	Skip(t, programs[0]+" is not on PATH")
+	return ""
+}
+
+// Skip skips a test for want of something on this machine, unless that is forbidden.
+func Skip(t testing.TB, reason string) {
+	t.Helper()
 	if os.Getenv(NoSkipVariable) != "" {
 		t.Fatalf("%s, and %s forbids skipping", reason, NoSkipVariable)
 	}
@@ -93,7 +99,6 @@ func Need(t testing.TB, programs ...string) string {
 		terminal.Close()
 	}
 	t.Skip(reason)
-	return ""
 }
 
 // Eventually waits until check returns nil, and fails the test with its last error.
