@@ -22,6 +22,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -49,6 +50,10 @@ type Config struct {
 	Labels   map[string]string
 	Taints   []v1.Taint
 	Capacity v1.ResourceList
+	// ProviderID, if set, names the machine to the cloud controller.
+	ProviderID string
+	// ClusterDNS is the name server of the domain cluster.local.
+	ClusterDNS netip.Addr
 	// Version is reported as the kubelet's.
 	Version string
 
@@ -110,6 +115,8 @@ type Agent struct {
 	registered                               chan struct{}
 	tasks                                    sync.WaitGroup
 
+	size atomic.Pointer[v1.ResourceList]
+
 	mu        sync.Mutex
 	manifests []manifest.File
 	// pods holds the pods that the API or a manifest lists. Only runPods changes it.
@@ -155,13 +162,15 @@ func newAgent(cfg Config) (*Agent, error) {
 		client:      client,
 		leaseClient: leaseClient,
 		shared: &pod.Node{
-			Name: cfg.Name, Address: cfg.Address, Allocatable: cfg.Capacity,
+			Name: cfg.Name, Address: cfg.Address,
 			Addresses: addresses, API: client.CoreV1(), Observe: cfg.Observe,
 		},
 		podsChanged: newSignal(), mirrorsChanged: newSignal(), nodeChanged: newSignal(),
 		registered: make(chan struct{}),
 		pods:       map[podKey]*managedPod{},
 	}
+	a.size.Store(new(cfg.Capacity.DeepCopy()))
+	a.shared.Allocatable = a.capacity
 	if a.podWatch, err = a.newWatch("pods", &v1.Pod{}, "spec.nodeName", a.podsChanged, a.mirrorsChanged); err != nil {
 		return nil, err
 	}

@@ -171,7 +171,7 @@ func (a *Agent) admit(ctx context.Context, p *v1.Pod) *pod.Rejection {
 	}
 	node := a.watchedNode()
 	if node == nil {
-		return pod.Admit(p, a.cfg.node(time.Now()), active)
+		return pod.Admit(p, a.node(time.Now()), active)
 	}
 	rejection := pod.Admit(p, node, active)
 	if rejection == nil {

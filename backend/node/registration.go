@@ -53,7 +53,7 @@ func (a *Agent) register(ctx context.Context) bool {
 }
 
 func (a *Agent) createOrAdopt(ctx context.Context) error {
-	nodes, fresh := a.client.CoreV1().Nodes(), a.cfg.node(time.Now())
+	nodes, fresh := a.client.CoreV1().Nodes(), a.node(time.Now())
 	node, err := nodes.Get(ctx, a.cfg.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		if _, err = nodes.Create(ctx, fresh, metav1.CreateOptions{}); err == nil {
@@ -82,7 +82,7 @@ func (a *Agent) keepNodeStatus(ctx context.Context) (time.Duration, error) {
 	}
 	if ready := condition(&node.Status, v1.NodeReady); ready != nil {
 		last := ready.LastHeartbeatTime.Time
-		if left := time.Until(last.Add(reportInterval)); left > 0 && equality.Semantic.DeepEqual(a.cfg.status(&node.Status, last), node.Status) {
+		if left := time.Until(last.Add(reportInterval)); left > 0 && equality.Semantic.DeepEqual(a.status(&node.Status, last), node.Status) {
 			return left, nil
 		}
 	}
@@ -91,7 +91,7 @@ func (a *Agent) keepNodeStatus(ctx context.Context) (time.Duration, error) {
 
 // postStatus patches the Node from old to updated, with a fresh status.
 func (a *Agent) postStatus(ctx context.Context, old, updated *v1.Node) error {
-	updated.Status = a.cfg.status(&old.Status, time.Now())
+	updated.Status = a.status(&old.Status, time.Now())
 	patch, err := diff(old, updated)
 	if err != nil {
 		return err
@@ -134,13 +134,14 @@ func (a *Agent) watchedNode() *v1.Node {
 }
 
 // node is the Node to register.
-func (c Config) node(now time.Time) *v1.Node {
+func (a *Agent) node(now time.Time) *v1.Node {
+	c := a.cfg
 	labels := c.builtInLabels()
 	maps.Copy(labels, c.Labels)
 	return &v1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: c.Name, Labels: labels},
-		Spec:       v1.NodeSpec{PodCIDR: c.PodCIDR.String(), PodCIDRs: []string{c.PodCIDR.String()}, Taints: c.Taints},
-		Status:     c.status(&v1.NodeStatus{}, now),
+		Spec:       v1.NodeSpec{PodCIDR: c.PodCIDR.String(), PodCIDRs: []string{c.PodCIDR.String()}, Taints: c.Taints, ProviderID: c.ProviderID},
+		Status:     a.status(&v1.NodeStatus{}, now),
 	}
 }
 
@@ -154,12 +155,13 @@ func (c Config) builtInLabels() map[string]string {
 
 // status returns old with the node's own facts, keeping what others have added,
 // such as extended resources and further conditions.
-func (c Config) status(old *v1.NodeStatus, now time.Time) v1.NodeStatus {
+func (a *Agent) status(old *v1.NodeStatus, now time.Time) v1.NodeStatus {
+	c := a.cfg
 	s := *old.DeepCopy()
 	if s.Capacity == nil {
 		s.Capacity = v1.ResourceList{}
 	}
-	maps.Copy(s.Capacity, c.Capacity)
+	maps.Copy(s.Capacity, a.capacity())
 	s.Allocatable = s.Capacity.DeepCopy()
 	for _, own := range []v1.NodeAddress{{Type: v1.NodeInternalIP, Address: c.Address.String()}, {Type: v1.NodeHostName, Address: c.Name}} {
 		if i := slices.IndexFunc(s.Addresses, func(a v1.NodeAddress) bool { return a.Type == own.Type }); i >= 0 {

@@ -29,12 +29,12 @@ func (w *Worker) ensureImage(c *container) bool {
 	if policy == v1.PullAlways {
 		return w.pull(c)
 	}
-	switch present, err := w.cfg.Runtime.HasImage(w.wanted, image); {
+	switch present, err := w.cfg.Runtime.Image(w.wanted, image); {
 	case w.wanted.Err() != nil:
 		return false
 	case err != nil:
 		return unusable(events.FailedToInspectImage, reasonInspectError, fmt.Sprintf("Failed to inspect image %q: %v", image, err))
-	case present:
+	case present != nil:
 		w.event(c, v1.EventTypeNormal, events.PulledImage, fmt.Sprintf("Container image %q already present on machine and can be accessed by the pod", image))
 		step.ended(wire.OutcomeSkipped, "", "already has the image %s for %s", image, w.pod.Name)
 		return true
@@ -62,7 +62,7 @@ func (w *Worker) pull(c *container) bool {
 	w.report()
 	w.event(c, v1.EventTypeNormal, events.PullingImage, fmt.Sprintf("Pulling image %q", image))
 	step := w.step(wire.StepPull, c, time.Now())
-	err := w.cfg.Runtime.PullImage(w.wanted, image)
+	err := w.cfg.Runtime.PullImage(w.wanted, image, func(_, _ int64) {})
 	now := time.Now()
 	switch {
 	case w.wanted.Err() != nil:

@@ -2,7 +2,9 @@ package pod
 
 import (
 	"context"
+	"controlplane.example/playground/backend/runtime"
 	"fmt"
+	"net"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
@@ -31,8 +33,12 @@ func (w *Worker) beginProbe(ctx context.Context, c *container, kind probe.Kind) 
 	if !probe.Supported(spec) {
 		return false
 	}
+	sandbox := w.sandbox
 	prober := probe.Prober{
-		Kind: kind, Spec: spec, Container: c.spec, StartedAt: c.run.startedAt, PodIP: w.ip, Dial: w.sandbox.Dial,
+		Kind: kind, Spec: spec, Container: c.spec, StartedAt: c.run.startedAt, PodIP: w.ip,
+		Dial: func(ctx context.Context, port int) (net.Conn, error) {
+			return sandbox.Dial(ctx, runtime.TCP, w.hostIP, port)
+		},
 	}
 	w.helpers.Go(func() {
 		prober.Run(ctx, func(result probe.Result) {

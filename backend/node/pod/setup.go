@@ -124,7 +124,7 @@ func (w *Worker) runSandbox(ctx context.Context) (err error) {
 		}
 	}
 	sandbox, err := w.cfg.Runtime.RunSandbox(ctx, runtime.SandboxSpec{
-		Namespace: w.pod.Namespace, Name: w.pod.Name, UID: string(w.pod.UID), IP: ip, NodeIP: w.hostIP,
+		Namespace: w.pod.Namespace, Name: w.pod.Name, UID: string(w.pod.UID), IP: ip,
 	})
 	if err == nil {
 		w.sandbox, w.hasSandbox, w.ip = sandbox, true, ip

@@ -109,7 +109,7 @@ func (w *Worker) launch(ctx context.Context, c *container) {
 
 // create returns, with an error, the reason to show in c's status.
 func (w *Worker) create(c *container) (_ runtime.Container, _ *podlog.Log, reason string, _ error) {
-	spec, err := w.containerSpec(c.spec, w.cfg.Node.Allocatable, w.objects())
+	spec, err := w.containerSpec(c.spec, w.cfg.Node.Allocatable(), w.objects())
 	if err != nil {
 		return nil, nil, reasonConfigError, err
 	}

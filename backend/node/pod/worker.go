@@ -39,7 +39,7 @@ import (
 type Node struct {
 	Name        string
 	Address     netip.Addr
-	Allocatable v1.ResourceList
+	Allocatable func() v1.ResourceList
 	Addresses   *ipam.Pool
 	API         corev1.CoreV1Interface
 	Events      record.EventRecorder
@@ -93,8 +93,9 @@ type Worker struct {
 
 // view is what other goroutines may see of a worker.
 type view struct {
-	pod  *v1.Pod
-	logs map[string]podlog.Series
+	pod     *v1.Pod
+	logs    map[string]podlog.Series
+	running map[string]runtime.Container
 }
 
 // NewWorker takes up pod from where its status says it is. Containers that the
@@ -236,12 +237,16 @@ func (w *Worker) show(status *v1.PodStatus) {
 	pod := *w.pod
 	pod.Status = *status
 	logs := map[string]podlog.Series{}
+	running := map[string]runtime.Container{}
 	for _, c := range w.containers {
+		if c.run != nil {
+			running[c.spec.Name] = c.run.Container
+		}
 		if c.logs != nil {
 			logs[c.spec.Name] = *c.logs
 		}
 	}
-	w.view.Store(&view{pod: &pod, logs: logs})
+	w.view.Store(&view{pod: &pod, logs: logs, running: running})
 }
 
 func (w *Worker) notify() {
@@ -273,3 +278,6 @@ func (w *Worker) wake(at time.Time) {
 		w.wakeAt = at
 	}
 }
+
+// Running returns the running containers by name. The caller must not change the map.
+func (w *Worker) Running() map[string]runtime.Container { return w.view.Load().running }
