@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -79,3 +80,13 @@ func (c *container) Stop(context.Context, time.Duration) {
 	c.terminate()
 	<-c.exited
 }
+
+func (*container) Exec(context.Context, []string, runtime.Streams) (int, error) {
+	return 0, errors.ErrUnsupported
+}
+
+func (*container) Attach(context.Context, runtime.Streams) error { return errors.ErrUnsupported }
+
+func (*container) Usage(context.Context) (runtime.Usage, error) { return runtime.Usage{}, nil }
+
+func (*container) Remove(context.Context) error { return nil }

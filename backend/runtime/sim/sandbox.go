@@ -13,6 +13,8 @@ import (
 
 // sandbox is the TCP ports that the containers of one pod share, in memory.
 type sandbox struct {
+	id   string
+	node *node
 	spec runtime.SandboxSpec
 
 	mu    sync.Mutex
@@ -27,7 +29,7 @@ func (s *sandbox) CreateContainer(_ context.Context, spec runtime.ContainerSpec)
 	return newContainer(image.program(spec), process{ContainerSpec: spec, listen: s.listen}), nil
 }
 
-func (s *sandbox) Dial(ctx context.Context, port int) (net.Conn, error) {
+func (s *sandbox) Dial(ctx context.Context, _ runtime.Protocol, from netip.Addr, port int) (net.Conn, error) {
 	s.mu.Lock()
 	l := s.ports[port]
 	s.mu.Unlock()
@@ -35,7 +37,7 @@ func (s *sandbox) Dial(ctx context.Context, port int) (net.Conn, error) {
 	if l != nil {
 		client, server := net.Pipe()
 		select {
-		case l.conns <- conn{Conn: server, remote: tcpAddr(s.spec.NodeIP, 0)}:
+		case l.conns <- conn{Conn: server, remote: tcpAddr(from, 0)}:
 			return client, nil
 		case <-l.closed:
 		case <-ctx.Done():
@@ -46,7 +48,16 @@ func (s *sandbox) Dial(ctx context.Context, port int) (net.Conn, error) {
 }
 
 // Remove has nothing to free: each program closes its own listeners.
-func (*sandbox) Remove(context.Context) error { return nil }
+func (s *sandbox) Remove(context.Context) error {
+	s.node.mu.Lock()
+	defer s.node.mu.Unlock()
+	delete(s.node.sandboxes, s.id)
+	return nil
+}
+
+func (s *sandbox) ID() string { return s.id }
+
+func (*sandbox) WriteVolume(context.Context, string, map[string]runtime.File) error { return nil }
 
 func (s *sandbox) listen(port int) (net.Listener, error) {
 	s.mu.Lock()

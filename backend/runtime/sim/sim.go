@@ -1,57 +1,98 @@
-// Package sim is a runtime with no processes: a container is a goroutine that
-// plays its image's part, and touches neither the host's files nor its network.
-//
-// An nginx image serves the default page on port 80. Any other image is inert:
-// it stays up, does nothing, and says so in its log. image.go decides which
-// images exist and which program each one gets.
+// Package sim is a runtime with no processes: a container is goroutines that play
+// its image's part, and touch neither the host's files nor its network.
 package sim
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"controlplane.example/playground/backend/runtime"
 )
 
-// Runtime is the simulated runtime of one node.
-type Runtime struct {
-	// pulled holds the full names of the node's images.
-	pulled sync.Map
+// MaxContainers is how many containers an engine holds at once.
+const MaxContainers = 1000
+
+// Engine is the simulated runtime of all nodes.
+type Engine struct {
+	containers atomic.Int64
+
+	mu    sync.Mutex
+	nodes map[string]*node
 }
 
-var _ runtime.Runtime = (*Runtime)(nil)
+var _ runtime.Engine = (*Engine)(nil)
 
-// New returns a runtime that has pulled no image yet.
-func New() *Runtime { return &Runtime{} }
+// New returns an engine whose nodes have pulled no image yet.
+func New(archiveDir string) *Engine { return &Engine{nodes: map[string]*node{}} }
 
-// Info implements [runtime.Runtime].
-func (*Runtime) Info() runtime.Info {
-	return runtime.Info{Name: "sim", Version: "1", Simulated: true}
-}
-
-// HasImage implements [runtime.Runtime].
-func (r *Runtime) HasImage(_ context.Context, name string) (bool, error) {
-	image, err := parseImage(name)
-	if err != nil {
-		return false, err
+// Node implements [runtime.Engine].
+func (e *Engine) Node(name string) runtime.Runtime {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.nodes[name] == nil {
+		e.nodes[name] = &node{engine: e, sandboxes: map[string]*sandbox{}}
 	}
-	_, found := r.pulled.Load(image.name)
-	return found, nil
+	return e.nodes[name]
 }
 
-// PullImage asks no registry. It fails for a tag that nginx never had.
-func (r *Runtime) PullImage(_ context.Context, name string) error {
+// RemoveStore implements [runtime.Engine].
+func (e *Engine) RemoveStore(context.Context, string) error { return nil }
+
+// Close implements [runtime.Engine].
+func (e *Engine) Close() error { return nil }
+
+type node struct {
+	engine *Engine
+	pulled sync.Map
+
+	mu        sync.Mutex
+	sandboxes map[string]*sandbox
+}
+
+func (*node) Info() runtime.Info { return runtime.Info{Name: "sim", Version: "1", Simulated: true} }
+
+func (n *node) Relist(context.Context) ([]string, error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Sorted(maps.Keys(n.sandboxes)), nil
+}
+
+func (n *node) Image(_ context.Context, name string) (*runtime.Image, error) {
+	image, err := parseImage(name)
+	if _, found := n.pulled.Load(image.name); !found {
+		return nil, err
+	}
+	return &runtime.Image{ID: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(image.name)))}, nil
+}
+
+func (n *node) PullImage(_ context.Context, name string, _ func(done, total int64)) error {
 	image, err := parseImage(name)
 	if err == nil {
 		err = image.lookUp()
 	}
 	if err == nil {
-		r.pulled.Store(image.name, true)
+		n.pulled.Store(image.name, true)
 	}
 	return err
 }
 
-// RunSandbox implements [runtime.Runtime].
-func (*Runtime) RunSandbox(_ context.Context, spec runtime.SandboxSpec) (runtime.Sandbox, error) {
-	return &sandbox{spec: spec, ports: map[int]*listener{}}, nil
+func (n *node) RunSandbox(_ context.Context, spec runtime.SandboxSpec) (runtime.Sandbox, error) {
+	s := &sandbox{id: newID(), node: n, spec: spec, ports: map[int]*listener{}}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.sandboxes[s.id] = s
+	return s, nil
+}
+
+func newID() string {
+	var id [32]byte
+	_, _ = rand.Read(id[:])
+	return hex.EncodeToString(id[:])
 }
