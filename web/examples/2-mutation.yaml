@@ -1,6 +1,7 @@
 # Changed by mutating admission
-# This pod asks for no CPU or memory. Open "create Pod plain"
-# in the trace to see what each admission plugin added.
+# This pod asks for no CPU or memory.
+# Open "create Pod plain" in the trace
+# to see what each plugin added.
 apiVersion: v1
 kind: Namespace
 metadata:

@@ -1,5 +1,6 @@
 # Refused by mutating admission
-# The Priority plugin cannot find this pod's priority class.
+# The Priority plugin cannot find
+# this pod's priority class.
 apiVersion: v1
 kind: Pod
 metadata:

@@ -1,5 +1,6 @@
 # Refused by validation
-# A Deployment cannot have fewer than zero replicas.
+# A Deployment cannot have fewer
+# than zero replicas.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -1,5 +1,6 @@
 # Refused by Pod Security
-# The pod is valid, but its namespace forbids privilege.
+# The pod is valid, but its namespace
+# forbids privilege.
 apiVersion: v1
 kind: Namespace
 metadata:

@@ -1,5 +1,6 @@
 # A pod that fits on no node
-# It is stored, but stays Pending: each worker has 2 CPUs.
+# It is stored, but stays Pending:
+# each worker has 2 CPUs.
 apiVersion: v1
 kind: Pod
 metadata:

@@ -24,6 +24,8 @@ export function subject(event: Event): string {
 export function action(event: Event): string {
   if (event.stage === "schedule") return `schedule ${subject(event)}`;
   if (event.stage === "kubelet") return subject(event);
+  if (!event.verb && event.store) return `commit ${event.store.key}`;
+  if (!event.verb && event.watch) return `announce revision ${event.watch.revision}`;
   return [event.verb, event.subresource && `${event.subresource} of`, subject(event)].filter(Boolean).join(" ");
 }
 

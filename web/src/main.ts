@@ -38,6 +38,7 @@ followFeed(
   },
   (state) => {
     connection = state;
+    replay.setConnected(state === "open");
     status = undefined;
     showState();
   },

@@ -38,6 +38,11 @@ export class Replay implements Audience {
     this.wake();
   }
 
+  setConnected(connected: boolean): void {
+    this.transport.connected = connected;
+    this.wake();
+  }
+
   dismissRefusal(): void {
     this.refusals.dismiss();
     this.wake();

@@ -4,6 +4,9 @@ import { isOwn, isStale, isStopped } from "../model/events";
 import type { Event } from "../wire";
 import type { Playback } from "./playback";
 
+/** How long a sentence stays while the replay catches up. */
+const HURRIED_READING_MS = 1200;
+
 /** The bar under the scene: the narration, how far behind the replay is, and its controls. */
 export class Transport {
   private readonly narration = find("#narration");
@@ -13,6 +16,9 @@ export class Transport {
   private readonly behind = find("#behind");
   private readonly pause = find("#pause");
   private readonly skip = find<HTMLButtonElement>("#skip");
+  connected = false;
+  private narrated: Event | undefined;
+  private narratedAt = 0;
   private lastWord: Event | undefined;
 
   constructor(
@@ -36,10 +42,11 @@ export class Transport {
 
   /** A component's request passes too fast to read about each hop, so its ending speaks for all of it. */
   narrate(event: Event, ending: Event): void {
-    if (event.stage === "watch" && !isOwn(event)) return;
-    const { summary } = isOwn(event) ? event : ending;
-    setText(this.narration, summary);
-    this.narration.title = summary;
+    if (event.stage === "watch" && !isOwn(event) && event.request === this.narrated?.request) return;
+    const now = performance.now();
+    if (this.playback.hurry > 1 && now - this.narratedAt < HURRIED_READING_MS) return;
+    this.narratedAt = now;
+    this.say(isOwn(event) ? event : ending);
   }
 
   /** Notes an event that is worth leaving on the line, unlike a status report or a retry. */
@@ -50,7 +57,7 @@ export class Transport {
   }
 
   rest(): void {
-    if (this.lastWord) this.narrate(this.lastWord, this.lastWord);
+    if (this.lastWord) this.say(this.lastWord);
     this.lastWord = undefined;
   }
 
@@ -64,17 +71,25 @@ export class Transport {
   render(now: number): void {
     const { paused, remaining, hurry } = this.playback;
     if (paused) this.showMode("paused", "Replay paused");
+    else if (remaining === 0 && !this.connected) this.showMode("paused", "Not connected");
     else if (remaining === 0) this.showMode("ok", "Live");
     else this.showMode("busy", hurry > 1 ? "Catching up" : "Slowed replay");
 
     const seconds = Math.round(this.playback.behind(now) / 1000);
-    setText(this.behind, remaining ? `${seconds} s behind · ${count(remaining, "step")}` : "Up to date");
+    const idle = this.connected ? "Up to date" : "";
+    setText(this.behind, remaining ? `${seconds} s behind · ${count(remaining, "step")}` : idle);
     this.skip.disabled = remaining === 0;
     const label = paused ? "Play" : "Pause";
     if (this.pause.getAttribute("aria-label") === label) return;
     this.pause.setAttribute("aria-label", label);
     this.pause.title = `${label} the replay`;
     this.pause.dataset.icon = label.toLowerCase();
+  }
+
+  private say(event: Event): void {
+    this.narrated = event;
+    setText(this.narration, event.summary);
+    this.narration.title = event.summary;
   }
 
   private showMode(tone: "paused" | "ok" | "busy", text: string): void {

@@ -22,6 +22,7 @@ export function showHealth(card: HTMLElement, healthy: boolean, state: string): 
 function createMember({ name }: Component): HTMLElement {
   const title = el("span", "member-name", name, el("span", "leader", "leader"), el("span", "health"));
   const member = el("button", "member", title, el("span", "member-raft"));
+  member.title = "As it is now, which can be ahead of the replay";
   member.type = "button";
   member.dataset.inspect = name;
   return member;

@@ -13,9 +13,10 @@ export const gateOf = ({ stage }: Event): HTMLElement | null =>
 export const cargoLabel = (event: Event): string =>
   event.subresource === "binding" ? "Binding" : (event.object?.kind ?? "Request");
 
-function verdictLine(verdict: NodeVerdict): string {
+function verdictLine(verdict: NodeVerdict, chosen: boolean): string {
   if (verdict.outcome !== "ok") return verdict.reason ?? verdict.plugin ?? "does not fit";
-  return verdict.scores?.length ? `fits, score ${verdict.total ?? 0}` : "fits";
+  const word = chosen ? "Chosen" : "Fits";
+  return verdict.scores?.length ? `${word}, score ${verdict.total ?? 0}` : word;
 }
 
 /** Draws one event at a time: where it goes, and what it lights when it gets there. */
@@ -57,7 +58,7 @@ export class Hops {
       case "store": {
         const revision = event.store?.revision;
         const unwritten = event.outcome === "skipped" ? "Nothing to write" : outcomeWord(event);
-        this.spotlight.light(this.layout.place(ComponentEtcd), tone, revision ? `Revision ${revision}` : unwritten);
+        this.spotlight.light(this.layout.place(ComponentEtcd), tone, revision ? `Wrote rev ${revision}` : unwritten);
         break;
       }
       default:
@@ -99,7 +100,7 @@ export class Hops {
     );
     for (const verdict of event.placement?.nodes ?? []) {
       const tone = verdict.name === chosen ? "ok" : "skipped";
-      this.spotlight.light(this.layout.place(verdict.name), tone, verdictLine(verdict));
+      this.spotlight.light(this.layout.place(verdict.name), tone, verdictLine(verdict, verdict.name === chosen));
     }
   }
 

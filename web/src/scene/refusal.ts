@@ -1,5 +1,6 @@
 import { el, find, mark, setText } from "../dom";
-import { action, author } from "../format";
+import { action } from "../format";
+import { isOwn } from "../model/events";
 import { stageName } from "../stages";
 import type { Event } from "../wire";
 import { cargoLabel, gateOf } from "./hops";
@@ -21,6 +22,6 @@ export function drawRefusal(event: Event | undefined, layout: Layout): void {
   callout.style.setProperty("--at", `${at.x}px`);
   const verb = event.outcome === "failed" ? "Failed" : "Refused";
   setText(find("#refusal-title"), `${verb} at ${stageName(event.stage)}${event.code ? ` (${event.code})` : ""}`);
-  setText(find("#refusal-subject"), `${action(event)} · ${author(event)}`);
+  setText(find("#refusal-subject"), isOwn(event) ? action(event) : `${event.actor}: ${action(event)}`);
   setText(find("#refusal-message"), event.message ?? event.summary);
 }

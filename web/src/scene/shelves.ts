@@ -14,9 +14,11 @@ function nameOf({ namespace, name }: ApiObject): HTMLElement {
 function workloadRow(object: ApiObject, className: string): HTMLElement {
   const { ready = 0, desired = 0 } = object.workload ?? {};
   const settled = ready === desired && !object.terminating;
-  const text = object.terminating ? "deleting" : `${ready}/${desired} ${object.kind === "Job" ? "done" : "ready"}`;
+  const word = object.kind === "Job" ? " done" : " ready";
+  // Large numbers leave no room for the word.
+  const text = object.terminating ? "deleting" : `${ready}/${desired}${desired < 10 ? word : ""}`;
   const tally = toned(settled ? (desired ? "ok" : "skipped") : "idle", el("span", "tally", mark(), text));
-  return el("div", className, el("span", "item-kind", object.kind), tally, nameOf(object));
+  return el("div", className, el("span", "item-kind clip", object.kind), tally, nameOf(object));
 }
 
 function familyRows({ parent, children }: Family): HTMLElement[] {

@@ -6,8 +6,13 @@ import { stageName } from "../stages";
 import type { Event, NodeVerdict, PatchOp, Placement, Plugin } from "../wire";
 import { badge, code, facts, fold, note } from "./parts";
 
-function patchLine({ op, path, value }: PatchOp): string {
-  return `${op} ${path}${value === undefined ? "" : `\n${JSON.stringify(value, null, 1)}`}`;
+/** A value up to this long reads better on one line. */
+const SHORT_VALUE = 60;
+
+function patchRow({ op, path, value }: PatchOp): HTMLElement {
+  const compact = JSON.stringify(value) ?? "";
+  const text = compact.length > SHORT_VALUE ? JSON.stringify(value, null, 1) : compact;
+  return el("pre", "patch", el("b", "", `${op} ${path}`), text);
 }
 
 function pluginRow(plugin: Plugin): HTMLElement {
@@ -17,7 +22,7 @@ function pluginRow(plugin: Plugin): HTMLElement {
     "plugin",
     el("div", "line", ...head),
     note(outcomeTone(plugin.outcome), plugin.message),
-    plugin.patch?.length ? el("pre", "", plugin.patch.map(patchLine).join("\n")) : undefined,
+    ...(plugin.patch ?? []).map(patchRow),
   );
 }
 
@@ -35,7 +40,7 @@ function verdictRow(verdict: NodeVerdict, chosen: boolean): HTMLElement {
   if (verdict.outcome !== "ok") {
     return el(
       "div",
-      "plugin",
+      "rejection",
       el("div", "line", name, el("span", "took", verdict.plugin)),
       el("p", "muted", verdict.reason),
     );
