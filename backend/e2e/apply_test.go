@@ -59,6 +59,7 @@ func TestEditorNamesTheLineAndTheCause(t *testing.T) {
 		{"          image: nginx:1.27", "          imagee: nginx", `unknown field "spec.template.spec.containers[0].imagee"`},
 		{"    - port: 80", "    - port: 80000", "must be between 1 and 65535"},
 		{"    - port: 80", "    - port: http", "cannot unmarshal string"},
+		{"          image: nginx:1.27", "          resources: {limits: {memory: 128MB}}", "containers[0].resources.limits.memory: quantities must match"},
 		{"  ports:", "\tports:", "not valid YAML"},
 		{"  namespace: " + namespace, "  namespace: nowhere", `namespaces "nowhere" not found`},
 	}

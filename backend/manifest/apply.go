@@ -126,7 +126,7 @@ func (a *applier) visit(content any, at place) {
 	result := wire.Result{Line: at.line("")}
 	var err error
 	if result.Output, err = a.applyOne(object); err != nil {
-		result.Problems = explain(err, at)
+		result.Problems = explain(err, object, at)
 	}
 	result.Warnings = a.warnings
 	a.results = append(a.results, result)

@@ -76,7 +76,7 @@ func TestSyntaxErrorsNameTheirLine(t *testing.T) {
 
 func TestAMissingFieldIsPutAtItsParent(t *testing.T) {
 	documents, _ := parse([]byte("kind: Pod\nspec:\n  containers:\n  - name: a\n  - name: b\n    ports: []\n"))
-	for field, want := range map[string]int{"spec.containers[1].image": 5, "spec.containers.ports": 6, "spec.containers[7]": 3, "status": 1, "": 1} {
+	for field, want := range map[string]int{"spec.containers[1].image": 5, "spec.containers[1].ports": 6, "spec.containers[7]": 3, "status": 1, "": 1} {
 		if got := placeOf(documents[0]).line(field); got != want {
 			t.Errorf("%q is at line %d, want %d", field, got, want)
 		}

@@ -35,35 +35,22 @@ func (p place) item(index int) place {
 // that is missing it is the line of the nearest parent.
 func (p place) line(field string) int {
 	path := strings.NewReplacer("[", ".", "]", "").Replace(strings.TrimPrefix(field, "."))
-	line, _ := descend(p.node, p.node.Line, path)
-	return p.before + line
+	return p.before + descend(p.node, p.node.Line, path)
 }
 
-// descend returns the deepest line on a dotted path, and what is left of the path.
-func descend(node *yaml.Node, line int, path string) (int, string) {
+// descend returns the deepest line on a dotted path.
+func descend(node *yaml.Node, line int, path string) int {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	switch {
-	case path == "":
-	case node.Kind == yaml.MappingNode:
-		if key, value := entry(node, path); key != nil {
-			return descend(value, key.Line, strings.TrimPrefix(path[len(key.Value):], "."))
-		}
-	case node.Kind == yaml.SequenceNode:
-		head, rest, _ := strings.Cut(path, ".")
-		if index, err := strconv.Atoi(head); err == nil && index >= 0 && index < len(node.Content) {
-			return descend(node.Content[index], node.Content[index].Line, rest)
-		}
-		// Errors of type give no index, so the first item with the field is named.
-		whole := path
-		for _, item := range node.Content {
-			if itemLine, left := descend(item, item.Line, whole); len(left) < len(path) {
-				line, path = itemLine, left
-			}
-		}
+	if key, value := entry(node, path); key != nil {
+		return descend(value, key.Line, strings.TrimPrefix(path[len(key.Value):], "."))
 	}
-	return line, path
+	head, rest, _ := strings.Cut(path, ".")
+	if index, err := strconv.Atoi(head); err == nil && node.Kind == yaml.SequenceNode && index >= 0 && index < len(node.Content) {
+		return descend(node.Content[index], node.Content[index].Line, rest)
+	}
+	return line
 }
 
 // entry returns the longest key that starts the path, since keys can hold dots.

@@ -8,18 +8,22 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"controlplane.example/playground/backend/wire"
 )
 
 var (
 	strictField = regexp.MustCompile(`(?:unknown|duplicate) field "([^"]+)"`)
-	wrongType   = regexp.MustCompile(`cannot unmarshal (.+?) into Go struct field \w*\.(\S+) of type (\S+)`)
+	goJargon    = regexp.MustCompile(`^json: |Go struct field \S+ of `)
 )
 
 // explain puts an error at the lines of the fields that it names, in the
 // server's words.
-func explain(err error, at place) []wire.Problem {
+func explain(err error, object *unstructured.Unstructured, at place) []wire.Problem {
+	if field, cause := misfit(object); cause != nil {
+		return []wire.Problem{{Line: at.line(field), Message: field + ": " + goJargon.ReplaceAllString(cause.Error(), "")}}
+	}
 	var unknown *meta.NoKindMatchError
 	if errors.As(err, &unknown) {
 		return []wire.Problem{{Line: at.line("kind"), Message: unknown.Error() +
@@ -36,8 +40,6 @@ func explain(err error, at place) []wire.Problem {
 		for _, match := range strictField.FindAllStringSubmatch(list, -1) {
 			problems = append(problems, wire.Problem{Line: at.line(match[1]), Message: "strict decoding error: " + match[0]})
 		}
-	} else if match := wrongType.FindStringSubmatch(status.Message); match != nil {
-		problems = append(problems, wire.Problem{Line: at.line(match[2]), Message: fmt.Sprintf("%s: cannot unmarshal %s into type %s", match[2], match[1], match[3])})
 	} else if details := status.Details; details != nil && apierrors.IsInvalid(err) {
 		for _, cause := range details.Causes {
 			if cause.Field != "" && cause.Field != "patch" {

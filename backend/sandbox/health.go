@@ -48,11 +48,11 @@ func (s *sandbox) makeClients() error {
 		return err
 	}
 	s.own(s.etcd)
-	if s.api, err = kubernetes.NewForConfig(s.plane.REST(controlplane.Supervisor)); err != nil {
-		return err
-	}
 	clusterTLS, err := s.plane.TLS(controlplane.Supervisor, controlplane.ClusterCA)
 	if err != nil {
+		return err
+	}
+	if s.api, err = kubernetes.NewForConfig(s.plane.REST(controlplane.Supervisor)); err != nil {
 		return err
 	}
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: clusterTLS}}

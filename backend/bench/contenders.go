@@ -1,0 +1,121 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// launcher starts a cluster with three workers in an empty directory, and returns
+// once dir/kubeconfig works. Stop may come with an error.
+type launcher func(bin, dir string) (stop func(), err error)
+
+func launchPlayground(bin, dir string) (func(), error) {
+	cmd := exec.Command(filepath.Join(bin, "playground"), "--data", dir, "--addr", "127.0.0.1:0", "--runtime", "sim", "--no-open")
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return func() {}, err
+	}
+	line, err := bufio.NewReader(stdout).ReadString('\n')
+	if !strings.HasPrefix(line, "Ready: ") {
+		err = errors.Join(err, errors.New("the playground did not start"))
+	}
+	return func() {
+		_ = cmd.Process.Signal(os.Interrupt)
+		_ = cmd.Wait()
+	}, err
+}
+
+func launchPeer(bin, dir string) (func(), error) {
+	kwokctl := func(args ...string) error {
+		env := []string{"HOME=" + dir, "KWOK_WORKDIR=" + filepath.Join(dir, "kwok"), "KUBECONFIG=" + filepath.Join(dir, "kubeconfig")}
+		_, err := run(env, append([]string{filepath.Join(bin, "kwokctl")}, args...)...)
+		return err
+	}
+	// go install names etcd after its module.
+	create := []string{"create", "cluster", "--runtime=binary", "--etcd-binary=" + filepath.Join(bin, "server"), "--kwok-controller-binary=" + filepath.Join(bin, "kwok")}
+	for _, name := range []string{"kube-apiserver", "kube-scheduler", "kube-controller-manager"} {
+		create = append(create, fmt.Sprintf("--%s-binary=%s", name, filepath.Join(bin, name)))
+	}
+	err := kwokctl(create...)
+	if err == nil {
+		err = kwokctl("scale", "node", "--replicas=3")
+	}
+	return func() { _ = kwokctl("delete", "cluster") }, err
+}
+
+// measure returns the time from launch to three Ready replicas, and then the time
+// that a second Deployment takes to have a hundred.
+func measure(ctx context.Context, bin string, launch launcher) (took [2]time.Duration, err error) {
+	dir, err := os.MkdirTemp("", "playground-bench-")
+	if err != nil {
+		return took, err
+	}
+	defer os.RemoveAll(dir)
+	start := time.Now()
+	stop, err := launch(bin, dir)
+	defer stop()
+	if err != nil {
+		return took, err
+	}
+	config, err := clientcmd.BuildConfigFromFlags("", filepath.Join(dir, "kubeconfig"))
+	if err != nil {
+		return took, err
+	}
+	config.QPS = -1
+	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return took, err
+	}
+	for i, replicas := range []int32{3, 100} {
+		if err := deploy(ctx, client, replicas); err != nil {
+			return took, err
+		}
+		took[i], start = time.Since(start), time.Now()
+	}
+	return took, nil
+}
+
+func deploy(ctx context.Context, client kubernetes.Interface, replicas int32) error {
+	name := fmt.Sprint("web-", replicas)
+	labels := map[string]string{"app": name}
+	wanted := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: appsv1.DeploymentSpec{
+		Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: labels},
+		Template: v1.PodTemplateSpec{
+			ObjectMeta: metav1.ObjectMeta{Labels: labels},
+			Spec:       v1.PodSpec{Containers: []v1.Container{{Name: "web", Image: "nginx:1.27"}}},
+		},
+	}}
+	deployments, created := client.AppsV1().Deployments(metav1.NamespaceDefault), false
+	var last error
+	err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+		var found *appsv1.Deployment
+		if created {
+			found, last = deployments.Get(ctx, name, metav1.GetOptions{})
+		} else {
+			found, last = deployments.Create(ctx, wanted, metav1.CreateOptions{})
+		}
+		created = created || last == nil
+		return last == nil && found.Status.ReadyReplicas == replicas, nil
+	})
+	if err != nil {
+		return errors.Join(err, last)
+	}
+	return nil
+}
