@@ -10,6 +10,11 @@ export const MaxManifest = 8388608;
 export const MaxMessage = 33554432;
 export const MaxTerminalFrame = 65536;
 
+export type Access = {
+  kubeconfig: string;
+  etcdctl: Record<string, string> | null;
+};
+
 export type Applied = {
   results: Result[] | null;
 };

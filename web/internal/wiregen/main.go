@@ -111,6 +111,9 @@ func typeOf(expr ast.Expr) (string, error) {
 	case *ast.ArrayType:
 		element, err := typeOf(e.Elt)
 		return element + "[]", err
+	case *ast.MapType:
+		value, err := typeOf(e.Value)
+		return "Record<string, " + value + ">", err
 	case *ast.StructType:
 		return objectOf(e)
 	}
@@ -151,7 +154,7 @@ func objectOf(s *ast.StructType) (string, error) {
 			name += "?"
 		} else {
 			switch field.Type.(type) {
-			case *ast.ArrayType, *ast.StarExpr:
+			case *ast.ArrayType, *ast.MapType, *ast.StarExpr:
 				typ += " | null" // as encoding/json writes nil
 			}
 		}
