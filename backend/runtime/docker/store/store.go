@@ -1,0 +1,151 @@
+// Package store keeps an engine's stores: Docker volumes while it runs, and tar
+// files while it does not.
+//
+// A store has one home at a time. Its archive is deleted once a volume has been
+// filled from it, and a volume once it has been archived. So where a crash left
+// both, the volume is unfinished or spent, and the archive counts.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"sync"
+
+	cerrdefs "github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/volume"
+	"github.com/docker/docker/client"
+
+	"controlplane.example/playground/backend/runtime/docker/builtin"
+	"controlplane.example/playground/backend/runtime/docker/confine"
+)
+
+// Keeper keeps the stores of one instance.
+type Keeper struct {
+	Engine               *client.Client
+	Instance, ArchiveDir string
+	// Image is for the containers through which files are copied. They never run.
+	Image   *builtin.Image
+	Create  func(context.Context, confine.Container) (id string, err error)
+	Discard func(ctx context.Context, id string) error
+
+	locks sync.Map // of *sync.Mutex, by name
+}
+
+var validName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,62}$`)
+
+// with runs f on a store that no other call is working on.
+func (k *Keeper) with(name string, f func(archive string) error) error {
+	if !validName.MatchString(name) {
+		return fmt.Errorf("the store name %q is not a DNS label", name)
+	}
+	entry, _ := k.locks.LoadOrStore(name, new(sync.Mutex))
+	lock := entry.(*sync.Mutex)
+	lock.Lock()
+	defer lock.Unlock()
+	if err := f(filepath.Join(k.ArchiveDir, name+".tar")); err != nil {
+		return fmt.Errorf("store %s: %w", name, err)
+	}
+	return nil
+}
+
+// exists refuses a volume that has the store's name but is somebody else's.
+func (k *Keeper) exists(ctx context.Context, name string) (bool, error) {
+	v, err := k.Engine.VolumeInspect(ctx, confine.StoreVolume(k.Instance, name))
+	if cerrdefs.IsNotFound(err) {
+		return false, nil
+	} else if err == nil && v.Labels[confine.InstanceLabel] != k.Instance {
+		err = fmt.Errorf("the Docker volume %s is not this playground's", v.Name)
+	}
+	return err == nil, err
+}
+
+// Open makes a store's volume ready to mount: from its archive, or else empty.
+func (k *Keeper) Open(ctx context.Context, name string) error {
+	return k.with(name, func(archive string) error {
+		exists, err := k.exists(ctx, name)
+		if err != nil {
+			return err
+		}
+		saved, err := os.Open(archive)
+		if errors.Is(err, fs.ErrNotExist) {
+			if exists {
+				return nil
+			}
+			// An empty archive marks the new volume as unfinished, like any other.
+			if err = writeAtomically(archive, emptyArchive); err == nil {
+				saved, err = os.Open(archive)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		defer func() { _ = saved.Close() }()
+		if err := k.fill(ctx, name, saved); err != nil {
+			return err
+		}
+		return os.Remove(archive)
+	})
+}
+
+func (k *Keeper) fill(ctx context.Context, name string, saved io.Reader) error {
+	return k.withPorter(ctx, name, func(id string) error {
+		r, w := io.Pipe()
+		defer func() { _ = r.Close() }()
+		go func() { w.CloseWithError(rebase(w, saved, ".", porterDir)) }()
+		return k.Engine.CopyToContainer(ctx, id, "/", r, container.CopyToContainerOptions{})
+	})
+}
+
+// Archive saves a volume that no container uses any more, unless its archive exists.
+// The volume may then be removed.
+func (k *Keeper) Archive(ctx context.Context, v *volume.Volume) error {
+	name, isStore := v.Labels[confine.StoreLabel]
+	if !isStore {
+		return nil
+	}
+	return k.with(name, func(archive string) error {
+		if _, err := os.Stat(archive); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return k.withPorter(ctx, name, func(id string) error {
+			content, _, err := k.Engine.CopyFromContainer(ctx, id, confine.StoreDir)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = content.Close() }()
+			return writeAtomically(archive, func(w io.Writer) error { return rebase(w, content, porterDir, ".") })
+		})
+	})
+}
+
+// Remove deletes a store that no pod mounts, and its archive.
+func (k *Keeper) Remove(ctx context.Context, name string) error {
+	return k.with(name, func(archive string) error {
+		exists, err := k.exists(ctx, name)
+		if exists {
+			err = k.Engine.VolumeRemove(ctx, confine.StoreVolume(k.Instance, name), false)
+		}
+		if err != nil {
+			return err
+		}
+		return os.RemoveAll(archive)
+	})
+}
+
+func (k *Keeper) withPorter(ctx context.Context, name string, use func(id string) error) error {
+	if err := k.Image.Ensure(ctx, k.Engine); err != nil {
+		return err
+	}
+	id, err := k.Create(ctx, confine.Porter(k.Instance, k.Image.Name, name))
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(id), k.Discard(ctx, id))
+}
