@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,12 +15,12 @@ import (
 
 // call sends a request to the playground that runs on dir, and returns the body
 // of a successful answer.
-func call(ctx context.Context, dir datadir.Dir, method, path string) (io.ReadCloser, error) {
+func call(ctx context.Context, dir datadir.Dir, method, path string, body io.Reader) (io.ReadCloser, error) {
 	server, err := dir.Server()
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, method, server.URL+path, nil)
+	request, err := http.NewRequestWithContext(ctx, method, server.URL+path, body)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +38,20 @@ func call(ctx context.Context, dir datadir.Dir, method, path string) (io.ReadClo
 }
 
 func get(ctx context.Context, dir datadir.Dir, path string, answer any) error {
-	body, err := call(ctx, dir, http.MethodGet, path)
+	return exchange(ctx, dir, http.MethodGet, path, nil, answer)
+}
+
+// post sends a command, and replaces it with the answer.
+func post(ctx context.Context, dir datadir.Dir, path string, command any) error {
+	text, err := json.Marshal(command)
+	if err != nil {
+		return err
+	}
+	return exchange(ctx, dir, http.MethodPost, path, bytes.NewReader(text), command)
+}
+
+func exchange(ctx context.Context, dir datadir.Dir, method, path string, request io.Reader, answer any) error {
+	body, err := call(ctx, dir, method, path, request)
 	if err != nil {
 		return err
 	}
@@ -47,7 +61,7 @@ func get(ctx context.Context, dir datadir.Dir, path string, answer any) error {
 
 // follow hands a streamed answer to read. An interrupt is a clean end.
 func follow(ctx context.Context, dir datadir.Dir, path string, read func(io.Reader) error) error {
-	body, err := call(ctx, dir, http.MethodGet, path)
+	body, err := call(ctx, dir, http.MethodGet, path, nil)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ func resetCommand() *cobra.Command {
 		Use: "reset", Args: cobra.NoArgs,
 		Short: "Replace the cluster with a new one, however broken it is; the terminal's files stay",
 		RunE: withDataDir(func(cmd *cobra.Command, dir datadir.Dir, _ []string) error {
-			body, err := call(cmd.Context(), dir, http.MethodPost, "/api/reset")
+			body, err := call(cmd.Context(), dir, http.MethodPost, "/api/reset", nil)
 			if err == nil {
 				cmd.Println("The cluster is new and ready.")
 				return body.Close()

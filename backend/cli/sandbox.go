@@ -12,7 +12,7 @@ import (
 // sandboxCommand is what a launcher runs.
 func sandboxCommand(programs []string) *cobra.Command {
 	return &cobra.Command{
-		Use: "sandbox DIR RUN_DIR", Hidden: true, Args: cobra.ExactArgs(2),
+		Use: "sandbox DIR RUN_DIR DOCKER_HOST", Hidden: true, Args: cobra.ExactArgs(3),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, cancel := context.WithCancel(cmd.Context())
 			defer cancel()
@@ -21,7 +21,7 @@ func sandboxCommand(programs []string) *cobra.Command {
 				return err
 			}
 			return sandbox.Run(ctx, sandbox.Config{
-				Dir: args[0], RunDir: args[1], Programs: programs,
+				Dir: args[0], RunDir: args[1], DockerHost: args[2], Programs: programs,
 				Listening: func() { _, _ = line.Write([]byte{'\n'}) },
 			})
 		},

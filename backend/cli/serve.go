@@ -18,6 +18,7 @@ import (
 	"controlplane.example/playground/backend/datadir"
 	"controlplane.example/playground/backend/kubeconfig"
 	"controlplane.example/playground/backend/launcher/local"
+	"controlplane.example/playground/backend/runtime/docker"
 	"controlplane.example/playground/backend/seat"
 	"controlplane.example/playground/backend/server"
 	"controlplane.example/playground/backend/wire"
@@ -41,7 +42,7 @@ func serveCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&options.addr, "addr", "127.0.0.1:7480", "where the page is served, as HOST:PORT; port 0 picks a free one")
-	cmd.Flags().StringVar(&options.runtime, "runtime", "auto", "what runs containers: auto or sim")
+	cmd.Flags().StringVar(&options.runtime, "runtime", "auto", "what runs containers: docker, sim, or auto for Docker if an engine answers")
 	cmd.Flags().BoolVar(&options.noOpen, "no-open", false, "do not open the browser")
 	return cmd
 }
@@ -50,9 +51,29 @@ func launcher(dir datadir.Dir) local.Launcher {
 	return local.Launcher{Dir: dir.Sandbox(), Env: []string{datadir.Variable + "=" + string(dir)}}
 }
 
+// chooseEngine returns the Docker engine to use, or nothing for the simulated runtime.
+func chooseEngine(ctx context.Context, runtime string) (string, error) {
+	switch runtime {
+	case "sim":
+		return "", nil
+	case "auto", "docker":
+		host, err := docker.Find(ctx)
+		if err == nil {
+			return host, nil
+		}
+		if runtime == "docker" {
+			return "", fmt.Errorf("%w; start Docker, or use --runtime sim", err)
+		}
+		return "", nil
+	}
+	return "", fmt.Errorf("--runtime %s is not one of auto, docker and sim", runtime)
+}
+
 func serve(ctx context.Context, dir datadir.Dir, options serveOptions, stdout, stderr io.Writer) error {
-	if options.runtime != "auto" && options.runtime != "sim" {
-		return fmt.Errorf("--runtime %s is not available: this version has only the simulated runtime (auto or sim)", options.runtime)
+	sandbox := launcher(dir)
+	var err error
+	if sandbox.DockerHost, err = chooseEngine(ctx, options.runtime); err != nil {
+		return err
 	}
 	host, _, err := net.SplitHostPort(options.addr)
 	if err != nil {
@@ -79,7 +100,7 @@ func serve(ctx context.Context, dir datadir.Dir, options serveOptions, stdout, s
 		return err
 	}
 
-	learner := seat.New(launcher(dir), func(access wire.Access) error {
+	learner := seat.New(sandbox, func(access wire.Access) error {
 		return kubeconfig.Refresh(dir.Kubeconfig(), []byte(access.Kubeconfig))
 	})
 	front := &http.Server{Handler: server.New(learner, gate), ReadHeaderTimeout: time.Minute}
@@ -93,6 +114,9 @@ func serve(ctx context.Context, dir datadir.Dir, options serveOptions, stdout, s
 			return
 		}
 		fmt.Fprintln(stdout, "Ready:", gate.Link())
+		if sandbox.DockerHost == "" {
+			fmt.Fprintln(stderr, "Containers are simulated. With Docker running, --runtime docker runs real ones.")
+		}
 		fmt.Fprintf(stderr, "For your own kubectl or Helm: export KUBECONFIG=%s\nCtrl+C stops the cluster. Its state is kept.\n", shellescape.Quote(dir.Kubeconfig()))
 		if !options.noOpen {
 			browser.Stdout, browser.Stderr = nil, nil

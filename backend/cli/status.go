@@ -59,6 +59,9 @@ func printStatus(out io.Writer, status wire.Status) error {
 	for _, n := range status.Nodes {
 		fmt.Fprintf(w, "%s\t%t\t%s\t%d\n", printable(n.Name), n.Ready, printable(n.Zone), n.Pods)
 	}
+	if t := status.Traffic; t != nil {
+		fmt.Fprintf(w, "\nUser traffic to %s: %d succeeded, %d failed.\n", describeTarget(t.Target), t.Succeeded, t.Failed)
+	}
 	fmt.Fprintf(w, "\nTrace: %d events, %d heartbeats folded away, %d observations dropped.\n", status.Trace.Events, status.Trace.Heartbeats, status.Trace.Dropped)
 	return w.Flush()
 }

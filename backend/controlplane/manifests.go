@@ -12,6 +12,7 @@ import (
 	"k8s.io/component-base/version"
 	"sigs.k8s.io/yaml"
 
+	"controlplane.example/playground/backend/podnet"
 	"controlplane.example/playground/backend/wire"
 )
 
@@ -71,6 +72,10 @@ func (c Component) flags(ports Ports) []string {
 			"--root-ca-file="+certFile(ClusterCA),
 			"--service-account-private-key-file="+keyFile("sa"),
 			"--use-service-account-credentials=true",
+			// 15s, 5m and 15s in production.
+			"--horizontal-pod-autoscaler-sync-period=5s",
+			"--horizontal-pod-autoscaler-downscale-stabilization=1m",
+			"--pvclaimbinder-sync-period=5s",
 		)
 	default:
 		return c.clientFlags(ports)
@@ -122,7 +127,7 @@ func (c Component) apiServerFlags(ports Ports) []string {
 		"--kubelet-preferred-address-types=InternalIP",
 		"--proxy-client-cert-file="+certFile("front-proxy-client"),
 		"--proxy-client-key-file="+keyFile("front-proxy-client"),
-		"--requestheader-client-ca-file="+certFile(frontProxyCA),
+		"--requestheader-client-ca-file="+certFile(FrontProxyCA),
 		"--requestheader-allowed-names=front-proxy-client",
 		"--requestheader-username-headers=X-Remote-User",
 		"--requestheader-group-headers=X-Remote-Group",
@@ -130,7 +135,7 @@ func (c Component) apiServerFlags(ports Ports) []string {
 		"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
 		"--service-account-key-file="+keyFile("sa"),
 		"--service-account-signing-key-file="+keyFile("sa"),
-		"--service-cluster-ip-range="+serviceRange,
+		"--service-cluster-ip-range="+podnet.ServiceRange.String(),
 	)
 }
 

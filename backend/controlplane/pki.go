@@ -1,17 +1,21 @@
 package controlplane
 
 import (
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"fmt"
 	"net"
 	"time"
 
 	"k8s.io/client-go/util/keyutil"
 
+	"controlplane.example/playground/backend/podnet"
 	"controlplane.example/playground/backend/wire"
 )
 
@@ -20,8 +24,7 @@ const (
 	AdminUser = "kubernetes-admin"
 	// AdminGroup is bound to cluster-admin. Unlike system:masters it goes
 	// through RBAC and flow control, where the learner can watch it.
-	AdminGroup     = "kubeadm:cluster-admins"
-	SupervisorUser = "playground:supervisor"
+	AdminGroup = "kubeadm:cluster-admins"
 
 	kubeletCallerUser = "kube-apiserver-kubelet-client"
 )
@@ -31,11 +34,16 @@ const (
 	ClusterCA     = "ca"
 	EtcdCA        = "etcd/ca"
 	EtcdClient    = "etcd/client"
-	Supervisor    = "supervisor"
+	Supervisor    = wire.ComponentSupervisor
+	Provisioner   = "storage-provisioner"
+	MetricsServer = "metrics-server"
 	Admin         = "admin"
 	kubeletCaller = "apiserver-kubelet-client"
-	frontProxyCA  = "front-proxy-ca"
+	FrontProxyCA  = "front-proxy-ca"
 )
+
+// OwnUser is the user name of a part of the supervisor.
+func OwnUser(part string) string { return "playground:" + part }
 
 const lifetime = 10 * 365 * 24 * time.Hour
 
@@ -53,16 +61,16 @@ func identities() []identity {
 	all := []identity{
 		{name: ClusterCA, user: "kubernetes"},
 		{name: EtcdCA, user: "etcd-ca"},
-		{name: frontProxyCA, user: "front-proxy-ca"},
-		{name: "front-proxy-client", issuer: frontProxyCA, user: "front-proxy-client"},
+		{name: FrontProxyCA, user: "front-proxy-ca"},
+		{name: "front-proxy-client", issuer: FrontProxyCA, user: "front-proxy-client"},
 		{name: "apiserver-etcd-client", issuer: EtcdCA, user: "kube-apiserver-etcd-client"},
 		{name: EtcdClient, issuer: EtcdCA, user: "etcd-client"},
 		{name: kubeletCaller, issuer: ClusterCA, user: kubeletCallerUser},
 		{name: Admin, issuer: ClusterCA, user: AdminUser, group: AdminGroup},
-		{name: Supervisor, issuer: ClusterCA, user: SupervisorUser, group: "system:masters"},
+		{name: MetricsServer, issuer: ClusterCA, user: MetricsServer, hosts: []string{"metrics-server.kube-system.svc"}},
 		{name: "apiserver", issuer: ClusterCA, user: wire.ComponentAPIServer, hosts: loopback(
 			"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local",
-			apiServiceIP, APIServer().Node.Address.String())},
+			podnet.ServiceRange.Addr().Next().String(), APIServer().Node.Address.String())},
 	}
 	for _, name := range []string{wire.ComponentScheduler, wire.ComponentControllerManager} {
 		all = append(all, identity{name: name, issuer: ClusterCA, user: "system:" + name, hosts: loopback()})
@@ -72,15 +80,25 @@ func identities() []identity {
 		// which is the proxy's on loopback.
 		all = append(all, identity{name: "etcd/" + member.Name, issuer: EtcdCA, user: member.Name, hosts: loopback(member.Node.Address.String())})
 	}
-	for _, node := range Nodes() {
-		all = append(all, identity{name: node.Name, issuer: ClusterCA, user: "system:node:" + node.Name, group: "system:nodes", hosts: []string{node.Name, node.Address.String()}})
+	for _, part := range []string{Supervisor, Provisioner, wire.ComponentCloud, wire.ComponentNetwork} {
+		all = append(all, identity{name: part, issuer: ClusterCA, user: OwnUser(part), group: "system:masters"})
+	}
+	for _, member := range Members() {
+		all = append(all, nodeIdentity(member.Node))
+	}
+	for _, worker := range firstWorkers() {
+		all = append(all, nodeIdentity(worker.Node()))
 	}
 	return all
 }
 
+func nodeIdentity(node Node) identity {
+	return identity{name: node.Name, issuer: ClusterCA, user: "system:node:" + node.Name, group: "system:nodes", hosts: []string{node.Name, node.Address.String()}}
+}
+
 type keyPair struct {
 	certificate *x509.Certificate
-	key         *ecdsa.PrivateKey
+	key         crypto.PrivateKey
 }
 
 // newPKI returns fresh keys and certificates by file name.
@@ -93,14 +111,38 @@ func newPKI(now time.Time) (map[string][]byte, error) {
 			return nil, err
 		}
 		pairs[id.name] = pair
-		files[certFile(id.name)] = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.certificate.Raw})
-		if files[keyFile(id.name)], err = keyutil.MarshalPrivateKeyToPEM(pair.key); err != nil {
+		if files[certFile(id.name)], files[keyFile(id.name)], err = pair.encode(); err != nil {
 			return nil, err
 		}
 	}
 	var err error
 	files[keyFile("sa")], err = keyutil.MakeEllipticPrivateKeyPEM()
 	return files, err
+}
+
+func (k keyPair) encode() (certificate, key []byte, err error) {
+	key, err = keyutil.MarshalPrivateKeyToPEM(k.key)
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: k.certificate.Raw}), key, err
+}
+
+// issue saves one more key pair, the certificate last.
+func (p *Plane) issue(id identity, now time.Time) error {
+	ca, err := tls.LoadX509KeyPair(p.path(certFile(id.issuer)), p.path(keyFile(id.issuer)))
+	if err != nil {
+		return fmt.Errorf("%s: %w", certFile(id.issuer), err)
+	}
+	pair, err := id.issue(keyPair{ca.Leaf, ca.PrivateKey}, now)
+	if err != nil {
+		return err
+	}
+	certificate, key, err := pair.encode()
+	if err == nil {
+		err = save(p.path(keyFile(id.name)), key)
+	}
+	if err != nil {
+		return err
+	}
+	return save(p.path(certFile(id.name)), certificate)
 }
 
 func certFile(name string) string { return "pki/" + name + ".crt" }

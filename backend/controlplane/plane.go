@@ -79,7 +79,7 @@ func (p *Plane) create() error {
 			}
 		}
 	}
-	files[portsFile] = encodePorts(p.Ports)
+	files[portsFile], files[workersFile] = encode([]Ports{p.Ports}), encode(firstWorkers())
 	staging := p.Dir + ".new"
 	if err := os.RemoveAll(staging); err != nil {
 		return err
@@ -96,7 +96,7 @@ func (p *Plane) create() error {
 
 func (p *Plane) move(old []Ports) error {
 	record := filepath.Join(p.Dir, portsFile)
-	if err := save(record, encodePorts(append([]Ports{p.Ports}, old...)...)); err != nil {
+	if err := save(record, encode(append([]Ports{p.Ports}, old...))); err != nil {
 		return err
 	}
 	// Any YAML, since a manifest may be parked outside its folder for a while.
@@ -113,11 +113,11 @@ func (p *Plane) move(old []Ports) error {
 			}
 		}
 	}
-	return save(record, encodePorts(p.Ports))
+	return save(record, encode([]Ports{p.Ports}))
 }
 
-func encodePorts(blocks ...Ports) []byte {
-	text, _ := json.Marshal(blocks)
+func encode(list any) []byte {
+	text, _ := json.Marshal(list)
 	return text
 }
 

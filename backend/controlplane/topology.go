@@ -9,16 +9,12 @@ import (
 
 const (
 	etcdMembers = 3
-	workers     = 3
 
 	// PeerPort and KubeletPort are ports on cluster addresses, not on the host.
 	PeerPort    = 2380
 	KubeletPort = 10250
 	// APIPort is the API server's port on its node's cluster address.
 	APIPort = 6443
-
-	serviceRange = "10.96.0.0/16"
-	apiServiceIP = "10.96.0.1"
 )
 
 // Node is one machine of the cluster.
@@ -28,18 +24,6 @@ type Node struct {
 	Address      netip.Addr
 	PodCIDR      netip.Prefix
 	ControlPlane bool
-}
-
-// Nodes lists the control-plane nodes and then the workers.
-func Nodes() []Node {
-	var nodes []Node
-	for i := 1; i <= etcdMembers; i++ {
-		nodes = append(nodes, newNode("cp", i, 10+i, 200+i))
-	}
-	for i := 1; i <= workers; i++ {
-		nodes = append(nodes, newNode("node", i, 20+i, i))
-	}
-	return nodes
 }
 
 func newNode(role string, number, host, subnet int) Node {
@@ -69,13 +53,13 @@ const Etcd = "etcd"
 
 // Components lists the etcd members and then the rest.
 func Components() []Component {
-	nodes := Nodes()
+	node := func(i int) Node { return newNode("cp", i+1, 11+i, 201+i) }
 	var components []Component
 	for i := range etcdMembers {
-		components = append(components, Component{fmt.Sprintf("etcd-%d", i+1), Etcd, nodes[i], 10 + 2*i})
+		components = append(components, Component{fmt.Sprintf("etcd-%d", i+1), Etcd, node(i), 10 + 2*i})
 	}
 	for i, program := range []string{wire.ComponentAPIServer, wire.ComponentScheduler, wire.ComponentControllerManager} {
-		components = append(components, Component{program, program, nodes[0], 1 + i})
+		components = append(components, Component{program, program, node(0), 1 + i})
 	}
 	return components
 }

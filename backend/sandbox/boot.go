@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
@@ -128,7 +127,7 @@ func (s *sandbox) leads(component string) func(context.Context) error {
 }
 
 // controllersAct passes once pods can be admitted and placed: that takes the
-// default service account, and nodes without the taint that they are born with.
+// default service account, and nodes without the taints that they are born with.
 func (s *sandbox) controllersAct(ctx context.Context) error {
 	if _, err := s.api.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{}); err != nil {
 		return err
@@ -138,8 +137,8 @@ func (s *sandbox) controllersAct(ctx context.Context) error {
 		return err
 	}
 	for _, node := range nodes.Items {
-		if s.agents[node.Name] != nil && slices.ContainsFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.Key == v1.TaintNodeNotReady }) {
-			return errors.New(node.Name + " is still tainted as not ready")
+		if s.fleet.get(node.Name) != nil && isNewborn(node) {
+			return errors.New(node.Name + " still has the taints of a new node")
 		}
 	}
 	return s.leads(wire.ComponentControllerManager)(ctx)

@@ -14,33 +14,52 @@ import (
 	"controlplane.example/playground/backend/controlplane"
 )
 
-// startNetwork opens the two ways from a host process into the cluster's network:
-// a Unix socket for the API server, and a loopback port for etcd's peer links,
-// since HTTPS_PROXY cannot name a socket.
+// The add-ons that answer on the network have addresses in a pod range that
+// belongs to no node.
+var (
+	clusterDNS     = netip.MustParseAddr("10.96.0.10")
+	dnsAddress     = netip.MustParseAddrPort("10.244.0.2:53")
+	metricsAddress = netip.MustParseAddrPort("10.244.0.3:10250")
+)
+
+func apiAddress() netip.AddrPort {
+	return netip.AddrPortFrom(controlplane.APIServer().Node.Address, controlplane.APIPort)
+}
+
+// startNetwork puts the control plane on the network, and opens the two ways in
+// from a host process: a Unix socket for the API server's egress selector, and a
+// loopback port for HTTPS_PROXY, which cannot name a socket.
 func (s *sandbox) startNetwork() error {
+	s.network.Forward(apiAddress(), s.plane.Ports.Serving(controlplane.APIServer()))
+	s.network.AddAddon("kube-dns", dnsAddress.Addr())
+	s.network.ServeDNS(dnsAddress)
+	s.network.AddAddon("metrics-server", metricsAddress.Addr())
+
 	socket := filepath.Join(s.RunDir, "egress.sock")
 	egress, err := net.Listen("unix", socket)
 	if err != nil {
 		return err
 	}
-	s.serve(egress, s.network.Proxy())
-
-	for _, member := range controlplane.Members() {
-		s.network.Forward(member.PeerAddress(), s.plane.Ports.Peer(member))
-	}
+	s.serve(egress, s.network.Proxy(apiAddress().Addr()))
 	// The API server obeys HTTPS_PROXY as well as its egress selector, so it
 	// reaches a kubelet by asking the socket for the loopback proxy.
 	own := s.plane.Listener.Addr().(*net.TCPAddr)
 	s.network.Forward(netip.MustParseAddrPort(own.String()), own.Port)
+
 	s.proxySecret = rand.Text()
+	proxies := map[string]http.Handler{}
+	for _, member := range controlplane.Members() {
+		s.network.Forward(member.PeerAddress(), s.plane.Ports.Peer(member))
+		proxies["Basic "+base64.StdEncoding.EncodeToString([]byte(member.Node.Name+":"+s.proxySecret))] = s.network.Proxy(member.Node.Address)
+	}
 	s.serve(s.plane.Listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		for _, member := range controlplane.Members() {
-			want := "Basic " + base64.StdEncoding.EncodeToString([]byte(member.Node.Name+":"+s.proxySecret))
-			if subtle.ConstantTimeCompare([]byte(r.Header.Get("Proxy-Authorization")), []byte(want)) == 1 {
-				s.network.Proxy().ServeHTTP(w, r)
+		for credential, proxy := range proxies {
+			if subtle.ConstantTimeCompare([]byte(r.Header.Get("Proxy-Authorization")), []byte(credential)) == 1 {
+				proxy.ServeHTTP(w, r)
 				return
 			}
 		}
+		w.Header().Set("Proxy-Authenticate", `Basic realm="playground"`)
 		w.WriteHeader(http.StatusProxyAuthRequired)
 	}))
 	return os.WriteFile(s.egressFile(), controlplane.EgressConfig(socket), 0o600)
@@ -48,9 +67,13 @@ func (s *sandbox) startNetwork() error {
 
 func (s *sandbox) egressFile() string { return filepath.Join(s.RunDir, "egress.yaml") }
 
+// proxyURL leads into the network at a control-plane node.
+func (s *sandbox) proxyURL(node controlplane.Node) string {
+	return fmt.Sprintf("http://%s:%s@%s", node.Name, s.proxySecret, s.plane.Listener.Addr())
+}
+
 // componentEnv keeps a node's processes off the host's network. Go never uses a
 // proxy for loopback, so that is all they can dial directly.
 func (s *sandbox) componentEnv(node controlplane.Node) []string {
-	proxy := fmt.Sprintf("http://%s:%s@%s", node.Name, s.proxySecret, s.plane.Listener.Addr())
-	return []string{"HTTPS_PROXY=" + proxy, "HTTP_PROXY=" + proxy, "NO_PROXY=localhost", controlplane.EgressVariable + "=" + s.egressFile()}
+	return []string{"HTTPS_PROXY=" + s.proxyURL(node), "HTTP_PROXY=" + s.proxyURL(node), "NO_PROXY=localhost", controlplane.EgressVariable + "=" + s.egressFile()}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"io"
 	"net/http"
 	"os"
@@ -35,7 +36,27 @@ func (s *sandbox) routes() http.Handler {
 	mux.HandleFunc("GET /logs/{name}", s.serveLogs)
 	mux.HandleFunc("GET /terminal", s.serveTerminal)
 	mux.HandleFunc("POST /apply", s.serveApply)
+	mux.HandleFunc("POST /nodes/add", command(s.addWorker))
+	mux.HandleFunc("POST /nodes/resize", command(s.resizeWorker))
+	mux.HandleFunc("POST /nodes/remove", command(s.removeWorker))
+	mux.HandleFunc("POST /traffic", command(s.setTraffic))
 	return mux
+}
+
+// command serves a function that takes a request and returns it as carried out.
+func command[T any](do func(context.Context, T) (T, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var value T
+		err := json.NewDecoder(r.Body).Decode(&value)
+		if err == nil {
+			value, err = do(r.Context(), value)
+		}
+		if err != nil {
+			stream.Fail(w, http.StatusBadRequest, "%v", err)
+			return
+		}
+		stream.Reply(w, http.StatusOK, value)
+	}
 }
 
 // serveReady answers once the cluster takes pods.
@@ -74,7 +95,7 @@ func (s *sandbox) serveLogs(w http.ResponseWriter, r *http.Request) {
 		if names = append(names, c.Name); c.Name != name {
 			continue
 		}
-		if err := s.agents[c.Node.Name].Logs(r.Context(), metav1.NamespaceSystem, c.PodName(), "", options, stream.Flushing(w)); err != nil && r.Context().Err() == nil {
+		if err := s.fleet.get(c.Node.Name).agent.Logs(r.Context(), metav1.NamespaceSystem, c.PodName(), "", options, stream.Flushing(w)); err != nil && r.Context().Err() == nil {
 			stream.Fail(w, http.StatusConflict, "%s has no log: %v", name, err)
 		}
 		return

@@ -21,15 +21,16 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/klog/v2"
 
 	"controlplane.example/playground/backend/controlplane"
-	"controlplane.example/playground/backend/node"
 	"controlplane.example/playground/backend/picture"
 	"controlplane.example/playground/backend/podnet"
-	"controlplane.example/playground/backend/runtime/process"
+	"controlplane.example/playground/backend/runtime"
 	"controlplane.example/playground/backend/stream"
 	"controlplane.example/playground/backend/terminal"
 	"controlplane.example/playground/backend/trace"
+	"controlplane.example/playground/backend/traffic"
 	"controlplane.example/playground/backend/wire"
 )
 
@@ -40,6 +41,8 @@ type Config struct {
 	// RunDir is an empty private directory with a short path, for sockets and
 	// links. Run removes it.
 	RunDir string
+	// DockerHost is the engine that runs containers. Without one they are simulated.
+	DockerHost string
 	// Programs are the names that this binary also runs as.
 	Programs []string
 	// Listening is called once the socket takes connections.
@@ -54,20 +57,23 @@ type sandbox struct {
 	// ctx ends when the sandbox does.
 	ctx      context.Context
 	recorder *trace.Recorder
-	network  podnet.Network
+	network  *podnet.Network
 	// proxySecret keeps other users of the machine off the peer links.
 	proxySecret string
 
-	lock   *os.File
-	plane  *controlplane.Plane
-	access wire.Access
-	shell  terminal.Shell
-	api    *kubernetes.Clientset
-	etcd   *clientv3.Client
-	checks map[string]check
-	agents map[string]*node.Agent
-	hosts  map[string]*process.Runtime
-	boot   *boot
+	lock    *os.File
+	plane   *controlplane.Plane
+	access  wire.Access
+	shell   terminal.Shell
+	api     *kubernetes.Clientset
+	etcd    *clientv3.Client
+	checks  map[string]check
+	engine  runtime.Engine
+	traffic *traffic.Client
+	boot    *boot
+
+	fleet           fleet
+	changingWorkers sync.Mutex
 
 	// running counts what must end before the files are let go.
 	running sync.WaitGroup
@@ -77,12 +83,14 @@ type sandbox struct {
 // Run serves the sandbox until ctx ends, and returns once its processes have.
 func Run(ctx context.Context, config Config) error {
 	ctx, cancel := context.WithCancel(ctx)
-	s := &sandbox{Config: config, ctx: ctx, recorder: trace.NewRecorder(), boot: newBoot()}
+	s := &sandbox{Config: config, ctx: ctx, recorder: trace.NewRecorder(), network: podnet.New(), boot: newBoot(), fleet: fleet{machines: map[string]*machine{}}}
 	defer func() {
 		cancel()
 		s.running.Wait()
 		for _, closer := range slices.Backward(s.closers) {
-			closer.Close()
+			if err := closer.Close(); err != nil && !errors.Is(err, net.ErrClosed) {
+				klog.ErrorS(err, "Cannot clean up")
+			}
 		}
 		os.RemoveAll(s.RunDir)
 	}()
@@ -95,7 +103,9 @@ func Run(ctx context.Context, config Config) error {
 		{"link the programs", s.linkPrograms},
 		{"start the network", s.startNetwork},
 		{"make the clients", s.makeClients},
+		{"start the container runtime", s.startEngine},
 		{"start the nodes", s.startNodes},
+		{"start the add-ons", s.startAddons},
 		{"prepare the terminal", s.prepareShell},
 		{"listen for the server", s.listen},
 	} {

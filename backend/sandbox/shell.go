@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"controlplane.example/playground/backend/controlplane"
 	"controlplane.example/playground/backend/kubeconfig"
 	"controlplane.example/playground/backend/terminal"
 )
@@ -21,6 +22,8 @@ func (s *sandbox) prepareShell() error {
 	s.shell = terminal.Shell{Home: home, RCFile: filepath.Join(s.RunDir, "bashrc"), Env: []string{
 		"HOME=" + home, "KUBECONFIG=" + config, "CLUSTER=" + s.plane.Dir, "TERM=xterm-256color",
 		"PATH=" + s.binDir() + string(os.PathListSeparator) + os.Getenv("PATH"),
+		// Plain HTTP goes into the pod network, so that curl reaches pods and Services.
+		"http_proxy=" + s.proxyURL(controlplane.APIServer().Node), "no_proxy=localhost,127.0.0.1,::1",
 		"BASH_SILENCE_DEPRECATION_WARNING=1",
 	}}
 	for _, name := range ShellVariables {

@@ -19,7 +19,7 @@ import (
 const checkTimeout = 2 * time.Second
 
 func (s *sandbox) status(ctx context.Context) wire.Status {
-	status := wire.Status{Phase: wire.PhaseReady, Runtime: "sim", Trace: s.recorder.Status()}
+	status := wire.Status{Phase: wire.PhaseReady, Runtime: s.runtimeName(), Trace: s.recorder.Status(), Traffic: s.traffic.Totals()}
 	status.KubernetesVersion, status.EtcdVersion = controlplane.Versions()
 	// Read first: the checks must not be older than a boot that they judge.
 	waitingFor := s.boot.waitingFor()
@@ -59,12 +59,12 @@ const noManifest = "NoManifest"
 
 func (s *sandbox) componentStatus(ctx context.Context, c controlplane.Component) wire.Component {
 	status := wire.Component{Name: c.Name, Node: c.Node.Name, State: noManifest, Message: "no manifest in " + s.plane.ManifestDir(c.Node) + " defines it"}
-	for _, static := range s.agents[c.Node.Name].StaticPods() {
+	for _, static := range s.fleet.get(c.Node.Name).agent.StaticPods() {
 		switch {
 		case static.Err != nil && filepath.Base(static.File) == c.Program+".yaml":
 			status.Message = fmt.Sprintf("%s: %v", filepath.Base(static.File), static.Err)
 		case static.Pod != nil && static.Pod.Name == c.PodName():
-			status.State, status.PID = picture.PodStatus(static.Pod), s.hosts[c.Node.Name].PID(c.PodName())
+			status.State, status.PID = picture.PodStatus(static.Pod), s.fleet.get(c.Node.Name).host.PID(c.PodName())
 			status.Restarts, status.Message = containerHistory(static.Pod)
 			if status.PID == 0 {
 				return status

@@ -27,7 +27,8 @@ func TestOnlyTheLearnersPageAndProgramsGetIn(t *testing.T) {
 	cookie, socket := []string{"Cookie", "playground-7480=" + gate.Token}, []string{"Connection", "Upgrade", "Upgrade", "websocket"}
 	for _, route := range []string{
 		"GET /api/status", "GET /api/access", "GET /api/trace", "GET /api/logs/etcd-1",
-		"SOCKET /api/feed", "SOCKET /api/terminal", "POST /api/apply", "POST /api/reset", "GET /",
+		"SOCKET /api/feed", "SOCKET /api/terminal", "POST /api/apply", "POST /api/reset", "POST /api/traffic",
+		"POST /api/nodes/add", "POST /api/nodes/resize", "POST /api/nodes/remove", "GET /",
 	} {
 		method, path, _ := strings.Cut(route, " ")
 		acts := method != "GET"

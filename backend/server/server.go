@@ -43,7 +43,9 @@ func New(learner *seat.Seat, gate *Gate) http.Handler {
 	api.HandleFunc("GET /api/logs/{name}", s.pass("text/plain; charset=utf-8"))
 	api.HandleFunc("GET /api/feed", s.serveFeed)
 	api.HandleFunc("GET /api/terminal", s.serveTerminal)
-	api.HandleFunc("POST /api/apply", s.serveApply)
+	for _, command := range []string{"apply", "traffic", "nodes/add", "nodes/resize", "nodes/remove"} {
+		api.HandleFunc("POST /api/"+command, s.serveCommand)
+	}
 	api.HandleFunc("POST /api/reset", s.serveReset)
 
 	mux := http.NewServeMux()
@@ -107,13 +109,14 @@ func (s *server) pass(contentType string) http.HandlerFunc {
 	}
 }
 
-func (s *server) serveApply(w http.ResponseWriter, r *http.Request) {
+// serveCommand passes a request with a body on. A manifest is the largest.
+func (s *server) serveCommand(w http.ResponseWriter, r *http.Request) {
 	text, err := io.ReadAll(http.MaxBytesReader(w, r.Body, wire.MaxManifest))
 	if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
 		stream.Fail(w, http.StatusRequestEntityTooLarge, "the manifest is larger than the limit of %d MiB; apply it in parts, or with kubectl", wire.MaxManifest>>20)
 		return
 	} else if err != nil {
-		stream.Fail(w, http.StatusBadRequest, "cannot read the manifest: %v", err)
+		stream.Fail(w, http.StatusBadRequest, "cannot read the request: %v", err)
 		return
 	}
 	r.Body = io.NopCloser(bytes.NewReader(text))

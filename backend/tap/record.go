@@ -45,11 +45,14 @@ type Delivery struct {
 	User     string    `json:"user"`
 }
 
-// Action is a scheduler's or node agent's work on a pod.
+// Action is work that is no API request: a scheduler's or a node agent's on a pod,
+// or the network's on a Service.
 type Action struct {
 	// Revision is the resourceVersion of the pod as the actor knew it, or zero
 	// for a static pod.
 	Revision int64 `json:"revision"`
+	// About is the UID of the object that Revision belongs to, if not Event's own.
+	About string `json:"about,omitempty"`
 	// Event has its Time (the start), Stage, Actor, Component, Outcome, Micros,
 	// Object, Message and details set.
 	Event wire.Event `json:"event"`

@@ -33,24 +33,35 @@ type Playground struct {
 
 var (
 	sharedLock sync.Mutex
-	shared     *Playground
+	// shared is by runtime.
+	shared = map[string]*Playground{}
 )
 
-// Shared returns the playground that tests share, and must not break.
+// Shared returns the simulated playground that tests share, and must not break.
 func Shared(t testing.TB) *Playground {
 	t.Helper()
+	return sharedOn(t, "sim")
+}
+
+func sharedOn(t testing.TB, runtime string) *Playground {
+	t.Helper()
+	if runtime == "docker" {
+		NeedDocker(t)
+	}
 	sharedLock.Lock()
 	defer sharedLock.Unlock()
-	if shared == nil {
-		shared = launch(t, Binary, filepath.Join(scratch, "shared"))
-		shared.WaitReady(t)
+	if shared[runtime] == nil {
+		shared[runtime] = launch(t, Binary, filepath.Join(scratch, runtime), "--runtime", runtime)
 	}
-	return shared
+	if shared[runtime].Client == nil {
+		shared[runtime].WaitReady(t)
+	}
+	return shared[runtime]
 }
 
 func stopShared() {
-	if shared != nil {
-		shared.Stop()
+	for _, p := range shared {
+		p.Stop()
 	}
 }
 
@@ -60,27 +71,27 @@ func Start(t testing.TB) *Playground {
 	return StartOn(t, Binary, filepath.Join(t.TempDir(), "data"))
 }
 
-// StartOn is Start with a given binary and data directory.
-func StartOn(t testing.TB, binary, dir string) *Playground {
+// StartOn is Start with a given binary and data directory, and any more flags.
+func StartOn(t testing.TB, binary, dir string, flags ...string) *Playground {
 	t.Helper()
-	p := Launch(t, binary, dir)
+	p := Launch(t, binary, dir, flags...)
 	p.WaitReady(t)
 	return p
 }
 
 // Launch is StartOn without the wait. Only Binary and Dir are set.
-func Launch(t testing.TB, binary, dir string) *Playground {
+func Launch(t testing.TB, binary, dir string, flags ...string) *Playground {
 	t.Helper()
-	p := launch(t, binary, dir)
+	p := launch(t, binary, dir, flags...)
 	t.Cleanup(p.Stop)
 	return p
 }
 
-func launch(t testing.TB, binary, dir string) *Playground {
+func launch(t testing.TB, binary, dir string, flags ...string) *Playground {
 	t.Helper()
 	noteSources()
 	p := &Playground{Binary: binary, Dir: dir, exited: make(chan struct{})}
-	p.cmd = exec.Command(binary, "--data", dir, "--addr", "127.0.0.1:0", "--runtime", "sim", "--no-open")
+	p.cmd = exec.Command(binary, append([]string{"--data", dir, "--addr", "127.0.0.1:0", "--runtime", "sim", "--no-open"}, flags...)...)
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = os.TempDir(), &p.output, &p.output
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)

@@ -17,8 +17,11 @@ func actorOf(user string) (actor, component string) {
 	case "system:" + wire.ComponentScheduler, "system:" + wire.ComponentControllerManager:
 		name := strings.TrimPrefix(user, "system:")
 		return name, name
-	case controlplane.SupervisorUser:
-		return wire.ComponentSupervisor, wire.ComponentSupervisor
+	case controlplane.OwnUser(controlplane.Provisioner):
+		return controlplane.Provisioner, wire.ComponentCloud
+	case controlplane.OwnUser(wire.ComponentSupervisor), controlplane.OwnUser(wire.ComponentCloud), controlplane.OwnUser(wire.ComponentNetwork):
+		name := strings.TrimPrefix(user, controlplane.OwnUser(""))
+		return name, name
 	}
 	if node, ok := strings.CutPrefix(user, "system:node:"); ok {
 		return node, node

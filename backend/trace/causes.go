@@ -103,7 +103,7 @@ func (c *causes) ofRequest(r *tap.Request, actor, component string, endpoints []
 	keys := both(append([]string{r.Object.UID, r.About}, endpoints...)...)
 	switch {
 	case component != wire.ComponentControllerManager:
-		// A scheduler or a kubelet looks at the pod alone.
+		// The others look at the object alone.
 	case r.Subresource == "status":
 		keys = append(keys, laneKey{r.Object.UID, laneChildSpec}, laneKey{r.Object.UID, laneChildStatus})
 	default:
@@ -127,7 +127,7 @@ func (c *causes) ofRequest(r *tap.Request, actor, component string, endpoints []
 // ofAction returns the latest write by someone else that the actor's copy of the
 // pod includes, or nil.
 func (c *causes) ofAction(a *tap.Action) *write {
-	return c.latest(both(a.Event.Object.UID), a.Event.Actor, func(w *write) bool { return w.revision <= a.Revision })
+	return c.latest(both(a.Event.Object.UID, a.About), a.Event.Actor, func(w *write) bool { return w.revision <= a.Revision })
 }
 
 func both(uids ...string) []laneKey {

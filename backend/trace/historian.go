@@ -24,7 +24,9 @@ func (h *historian) record(it *item) {
 	switch {
 	case it.action != nil:
 		e := it.action.Event
-		h.attribute(&e, h.causes.ofAction(it.action))
+		if e.Component != wire.ComponentClient {
+			h.attribute(&e, h.causes.ofAction(it.action))
+		}
 		h.append(e, nil)
 	case it.deliveries != nil:
 		h.recordDeliveries(it.revision, it.deliveries)
@@ -85,7 +87,7 @@ func isBookkeeping(r *tap.Request, component string) bool {
 func (h *historian) endpointsOf(r *tap.Request, change *wire.Change) []string {
 	var uids []string
 	if r.Object.Kind == "Endpoints" {
-		if service := h.log.object("/registry/services/specs/" + r.Object.Namespace + "/" + r.Object.Name); service != nil {
+		if service := h.log.Object("/registry/services/specs/" + r.Object.Namespace + "/" + r.Object.Name); service != nil {
 			uids = append(uids, service.UID)
 		}
 	}
@@ -97,7 +99,7 @@ func (h *historian) endpointsOf(r *tap.Request, change *wire.Change) []string {
 	for _, e := range change.Object.Slice.Endpoints {
 		balance[e]++
 	}
-	if before := h.log.object(change.Key); before != nil && before.Slice != nil {
+	if before := h.log.Object(change.Key); before != nil && before.Slice != nil {
 		for _, e := range before.Slice.Endpoints {
 			balance[e]--
 		}
@@ -122,7 +124,8 @@ func (h *historian) attribute(e *wire.Event, cause *write) {
 // recordUnclaimed records a commit that no observed request made.
 func (h *historian) recordUnclaimed(it *item, c commit) {
 	switch {
-	case isServerLease(c.store.Key):
+	case isServerLease(c.store.Key), strings.HasPrefix(c.store.Key, "/registry/leases/") && !c.store.Deleted:
+		// A renewal can commit after its request has timed out.
 		h.heartbeats++
 		return
 	case it.revision == 0:
@@ -136,7 +139,7 @@ func (h *historian) recordUnclaimed(it *item, c commit) {
 		Background: isServersOwn(c.store) || strings.HasPrefix(c.store.Key, "/registry/events/"),
 	}
 	if c.change != nil {
-		if o := cmp.Or(c.change.Object, h.log.object(c.change.Key)); o != nil {
+		if o := cmp.Or(c.change.Object, h.log.Object(c.change.Key)); o != nil {
 			e.Object = &wire.ObjectRef{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, UID: o.UID}
 		}
 	}

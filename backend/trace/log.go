@@ -98,7 +98,8 @@ func (l *Log) wake() {
 	l.grown = make(chan struct{})
 }
 
-func (l *Log) object(key string) *wire.Object {
+// Object returns the drawn object under an etcd key, or nil. It must not be changed.
+func (l *Log) Object(key string) *wire.Object {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.objects[key]

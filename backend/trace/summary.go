@@ -173,6 +173,10 @@ func componentName(component string) string {
 		return "the scheduler"
 	case wire.ComponentControllerManager:
 		return "the controller manager"
+	case wire.ComponentCloud:
+		return "the cloud controller"
+	case wire.ComponentNetwork:
+		return "the pod network"
 	case wire.ComponentSupervisor:
 		return "the playground"
 	}

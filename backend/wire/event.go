@@ -17,6 +17,8 @@ const (
 	StageWatch        Stage = "watch"
 	StageSchedule     Stage = "schedule"
 	StageKubelet      Stage = "kubelet"
+	// StageProxy is a change of the Service rules, or a second of user traffic.
+	StageProxy Stage = "proxy"
 )
 
 // Outcome says how a stage, an admission plugin or a filter ended.
@@ -43,6 +45,10 @@ const (
 	ComponentAPIServer         = "kube-apiserver"
 	ComponentScheduler         = "kube-scheduler"
 	ComponentControllerManager = "kube-controller-manager"
+	// ComponentCloud is the cloud controller and the storage provisioner.
+	ComponentCloud = "cloud-controller-manager"
+	// ComponentNetwork is the nodes' Service proxies, DNS and NetworkPolicy.
+	ComponentNetwork = "network"
 	// ComponentSupervisor sets the cluster up, as kubeadm would.
 	ComponentSupervisor = "supervisor"
 	// ComponentEtcd is the actor of a commit that no observed request made.
@@ -95,6 +101,7 @@ type Event struct {
 	Watch     *Watch     `json:"watch,omitempty"`
 	Placement *Placement `json:"placement,omitempty"`
 	Kubelet   *Kubelet   `json:"kubelet,omitempty"`
+	Traffic   *Traffic   `json:"traffic,omitempty"`
 }
 
 // ObjectRef names an API object. A create that is refused before its body is

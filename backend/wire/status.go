@@ -19,13 +19,15 @@ type Status struct {
 	Phase Phase `json:"phase"`
 	// Problem says what keeps the phase from being ready.
 	Problem string `json:"problem,omitempty"`
-	// Runtime is "sim" when containers are simulated.
+	// Runtime is "docker", or "sim" when containers are simulated.
 	Runtime           string       `json:"runtime,omitempty"`
 	KubernetesVersion string       `json:"kubernetesVersion,omitempty"`
 	EtcdVersion       string       `json:"etcdVersion,omitempty"`
 	Components        []Component  `json:"components,omitempty"`
 	Nodes             []NodeStatus `json:"nodes,omitempty"`
 	Trace             TraceStatus  `json:"trace"`
+	// Traffic is set while user traffic runs, and counts from its start.
+	Traffic *Traffic `json:"traffic,omitempty"`
 }
 
 // Component is one process of the control plane.

@@ -11,17 +11,19 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"controlplane.example/playground/backend/child"
+	"controlplane.example/playground/backend/runtime/docker"
 	"controlplane.example/playground/backend/sandbox"
 )
 
 const (
-	// stopWait is how long a supervisor gets to stop its processes itself.
-	stopWait = 3 * time.Second
+	// stopWait is how long a supervisor gets to stop its processes and containers itself.
+	stopWait = 30 * time.Second
 	// longestTempDir leaves room for a socket's name in the 104 bytes of macOS.
 	longestTempDir = 60
 )
@@ -29,6 +31,8 @@ const (
 // Launcher runs the sandbox in Dir, one process at a time.
 type Launcher struct {
 	Dir string
+	// DockerHost is the engine that runs its containers, if any.
+	DockerHost string
 	// Env adds to what the sandbox takes from the server's environment.
 	Env []string
 }
@@ -61,9 +65,9 @@ func (l Launcher) Launch() (conn io.ReadWriteCloser, stop func() error, err erro
 		return nil, nil, err
 	}
 
-	cmd := exec.Command(binary, "sandbox", l.Dir, runDir)
+	cmd := exec.Command(binary, "sandbox", l.Dir, runDir, l.DockerHost)
 	cmd.Stderr = stderr
-	for _, name := range append([]string{"PATH"}, sandbox.ShellVariables...) {
+	for _, name := range slices.Concat([]string{"PATH"}, sandbox.ShellVariables, docker.Variables) {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
