@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -151,8 +152,8 @@ func acquire(ctx context.Context, semaphore chan struct{}) (release func(), _ er
 
 // plain drops the client's "Error response from daemon", since a learner reads these in Events.
 func plain(err error) error {
-	if cause := errors.Unwrap(err); cause != nil && err.Error() == "Error response from daemon: "+cause.Error() {
-		return cause
+	if text, found := strings.CutPrefix(fmt.Sprint(err), "Error response from daemon: "); found {
+		return errors.New(text)
 	}
 	return err
 }
