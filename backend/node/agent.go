@@ -1,15 +1,18 @@
 // Package node is the playground's kubelet: it registers a Node and runs the
 // pods bound to it, on any [runtime.Runtime].
 //
-//	registration.go  the Node, its status and its lease
+//	registration.go  the Node, its status and its lease; health.go, its conditions
 //	pods.go          one worker for each pod from the API or from a file
+//	admission.go     which pods the node takes, also after a resize
+//	relist.go        lost sandboxes, and a runtime that is down
+//	pressure.go      eviction; usage.go, what containers use
 //	publisher.go     a worker's status, delivered to the API
 //	mirror.go        the API's copies of static pods
-//	server.go        the kubelet's HTTPS API
+//	server.go        the kubelet's HTTPS API; streams.go, exec, attach and port-forward
 //
 // Package pod holds the life cycle itself. Static pods, their status and all
 // logs work while the API server is down. A pod from the API never runs on the
-// host runtime, and the agent dials nothing but the API server.
+// host runtime, and the agent dials nothing on the host but the API server.
 package node
 
 import (
@@ -34,6 +37,7 @@ import (
 
 	"controlplane.example/playground/backend/node/ipam"
 	"controlplane.example/playground/backend/node/manifest"
+	"controlplane.example/playground/backend/node/object"
 	"controlplane.example/playground/backend/node/pod"
 	"controlplane.example/playground/backend/runtime"
 	"controlplane.example/playground/backend/tap"
@@ -64,6 +68,9 @@ type Config struct {
 
 	// Runtime runs pods from the API, and static pods that HostRuntime does not claim.
 	Runtime runtime.Runtime
+	// Dial, if set, connects from the node to a TCP port in the cluster, for a probe
+	// or hook that names another host than its pod.
+	Dial func(context.Context, netip.AddrPort) (net.Conn, error)
 	// ManifestDir, if set, holds static pod manifests and is watched.
 	ManifestDir string
 	// HostRuntime, if set, runs the static pods for which IsHostPod is true.
@@ -109,15 +116,18 @@ type Agent struct {
 	leaseClient kubernetes.Interface
 	shared      *pod.Node
 
-	// podWatch holds the pods bound to this node, and nodeWatch its Node.
-	podWatch, nodeWatch                      cache.SharedInformer
-	podsChanged, mirrorsChanged, nodeChanged signal
-	registered                               chan struct{}
-	tasks                                    sync.WaitGroup
+	// podWatch holds the pods bound to this node, nodeWatch its Node, and
+	// serviceWatch the Services that become variables.
+	podWatch, nodeWatch, serviceWatch                       cache.SharedInformer
+	podsChanged, mirrorsChanged, nodeChanged, memoryChanged signal
+	registered                                              chan struct{}
+	tasks                                                   sync.WaitGroup
 
-	size atomic.Pointer[v1.ResourceList]
+	size    atomic.Pointer[v1.ResourceList]
+	resized atomic.Bool
 
 	mu        sync.Mutex
+	health    health
 	manifests []manifest.File
 	// pods holds the pods that the API or a manifest lists. Only runPods changes it.
 	pods map[podKey]*managedPod
@@ -162,15 +172,17 @@ func newAgent(cfg Config) (*Agent, error) {
 		client:      client,
 		leaseClient: leaseClient,
 		shared: &pod.Node{
-			Name: cfg.Name, Address: cfg.Address,
-			Addresses: addresses, API: client.CoreV1(), Observe: cfg.Observe,
+			Name: cfg.Name, Address: cfg.Address, ClusterDNS: cfg.ClusterDNS, Dial: cfg.Dial,
+			Addresses: addresses, API: client.CoreV1(), Objects: object.NewCache(client.CoreV1()), Observe: cfg.Observe,
 		},
-		podsChanged: newSignal(), mirrorsChanged: newSignal(), nodeChanged: newSignal(),
+		podsChanged: newSignal(), mirrorsChanged: newSignal(), nodeChanged: newSignal(), memoryChanged: newSignal(),
 		registered: make(chan struct{}),
 		pods:       map[podKey]*managedPod{},
 	}
 	a.size.Store(new(cfg.Capacity.DeepCopy()))
-	a.shared.Allocatable = a.capacity
+	a.shared.Object, a.shared.Services = a.currentNode, a.services
+	withAddress := fields.OneTermNotEqualSelector("spec.clusterIP", v1.ClusterIPNone)
+	a.serviceWatch = cache.NewSharedInformer(cache.NewListWatchFromClient(client.CoreV1().RESTClient(), "services", v1.NamespaceAll, withAddress), &v1.Service{}, 0)
 	if a.podWatch, err = a.newWatch("pods", &v1.Pod{}, "spec.nodeName", a.podsChanged, a.mirrorsChanged); err != nil {
 		return nil, err
 	}
@@ -194,8 +206,16 @@ func (a *Agent) newWatch(resource string, example kruntime.Object, field string,
 	return informer, err
 }
 
+func (a *Agent) services() (all []*v1.Service) {
+	for _, item := range a.serviceWatch.GetStore().List() {
+		all = append(all, item.(*v1.Service))
+	}
+	return all
+}
+
 // Run may be called once. When ctx ends it stops all containers together, within
-// [pod.ShutdownGrace], and leaves the API as it is, like a machine losing power.
+// [pod.ShutdownGrace], removes their sandboxes, and leaves the API as it is, like a
+// machine losing power.
 func (a *Agent) Run(ctx context.Context) error {
 	if err := os.RemoveAll(filepath.Join(a.cfg.LogDir, podLogs)); err != nil {
 		_ = a.cfg.Listener.Close()
@@ -212,6 +232,7 @@ func (a *Agent) Run(ctx context.Context) error {
 		a.tasks.Go(func() { manifest.Watch(ctx, a.cfg.ManifestDir, a.cfg.Name, a.setManifests) })
 	}
 	a.tasks.Go(func() { a.runPods(ctx) })
+	a.tasks.Go(func() { a.runRelist(ctx) })
 	a.tasks.Go(func() { a.join(ctx) })
 	if err := a.serve(ctx); err != nil {
 		return fmt.Errorf("node %q: serving the kubelet API: %w", a.cfg.Name, err)
@@ -225,14 +246,19 @@ func (a *Agent) join(ctx context.Context) {
 		return
 	}
 	a.tasks.Go(func() { a.renewLease(ctx) })
-	a.tasks.Go(func() { a.podWatch.RunWithContext(ctx) })
-	a.tasks.Go(func() { a.nodeWatch.RunWithContext(ctx) })
-	if !await(ctx, a.podWatch.HasSyncedChecker().Done()) || !await(ctx, a.nodeWatch.HasSyncedChecker().Done()) {
-		return
+	watches := []cache.SharedInformer{a.podWatch, a.nodeWatch, a.serviceWatch}
+	for _, watch := range watches {
+		a.tasks.Go(func() { watch.RunWithContext(ctx) })
+	}
+	for _, watch := range watches {
+		if !await(ctx, watch.HasSyncedChecker().Done()) {
+			return
+		}
 	}
 	close(a.registered)
 	a.podsChanged.raise()
 	a.tasks.Go(func() { converge(ctx, a.nodeChanged, a.keepNodeStatus) })
+	a.tasks.Go(func() { converge(ctx, a.memoryChanged, (&memoryMonitor{agent: a}).check) })
 	mirrors := &mirrors{agent: a, written: map[string]time.Time{}}
 	converge(ctx, a.mirrorsChanged, mirrors.reconcile)
 }

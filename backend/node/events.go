@@ -14,16 +14,18 @@ import (
 // recordEvents gives the node its recorder, and returns what stops it. Events
 // from before registration wait in the recorder's bounded queue.
 func (a *Agent) recordEvents(ctx context.Context) (stop func()) {
-	broadcaster := record.NewBroadcaster()
+	// client-go's budget of 25 events for an object, then one in five minutes, would
+	// go silent within a minute of our faster back-off.
+	broadcaster := record.NewBroadcaster(record.WithCorrelatorOptions(record.CorrelatorOptions{BurstSize: 50, QPS: 0.1}))
 	broadcaster.StartRecordingToSink(eventSink{ctx: ctx, open: a.registered, api: a.client.CoreV1()})
 	a.shared.Events = broadcaster.NewRecorder(scheme.Scheme, v1.EventSource{Component: "kubelet", Host: a.cfg.Name})
 	return broadcaster.Shutdown
 }
 
-func (a *Agent) nodeEvent(reason, message string) {
+func (a *Agent) nodeEvent(severity, reason, message string) {
 	// kubectl describe finds a node's events by its name in place of a UID.
 	about := &v1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: a.cfg.Name, UID: types.UID(a.cfg.Name)}
-	a.shared.Events.Event(about, v1.EventTypeNormal, reason, message)
+	a.shared.Events.Event(about, severity, reason, message)
 }
 
 // eventSink differs from client-go's in that it discards events once ctx has ended.

@@ -10,6 +10,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"controlplane.example/playground/backend/node/pod"
 	"controlplane.example/playground/backend/node/podlog"
 )
 
@@ -17,11 +18,11 @@ var errNoPod = errors.New("does not exist")
 
 // Logs writes a container's log to w, as kubectl logs would. It needs no API
 // server. An empty container means the pod's first, and opts may be nil.
-func (a *Agent) Logs(ctx context.Context, namespace, pod, container string, opts *v1.PodLogOptions, w io.Writer) error {
+func (a *Agent) Logs(ctx context.Context, namespace, name, container string, opts *v1.PodLogOptions, w io.Writer) error {
 	if opts == nil {
 		opts = &v1.PodLogOptions{}
 	}
-	log, err := a.findLog(namespace, pod, container, opts.Previous)
+	log, err := a.findLog(namespace, name, container, opts.Previous)
 	if err != nil {
 		return err
 	}
@@ -29,6 +30,14 @@ func (a *Agent) Logs(ctx context.Context, namespace, pod, container string, opts
 }
 
 func (a *Agent) findLog(namespace, name, container string, previous bool) (*podlog.Log, error) {
+	worker, err := a.findPod(namespace, name)
+	if err != nil {
+		return nil, err
+	}
+	return worker.Log(container, previous)
+}
+
+func (a *Agent) findPod(namespace, name string) (*pod.Worker, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var found *managedPod
@@ -41,7 +50,7 @@ func (a *Agent) findLog(namespace, name, container string, previous bool) (*podl
 	if found == nil {
 		return nil, fmt.Errorf("pod %q %w", name, errNoPod)
 	}
-	return found.worker.Log(container, previous)
+	return found.worker, nil
 }
 
 func logQuery(opts *v1.PodLogOptions, now time.Time) podlog.Query {

@@ -1,17 +1,15 @@
 package node
 
 import (
-	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
 	"net/netip"
-	"net/url"
 	"path/filepath"
 	"slices"
-	"time"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	kubetypes "k8s.io/kubernetes/pkg/kubelet/types"
 
@@ -24,20 +22,20 @@ const (
 	hostLogs = "host"
 )
 
-// recheckTimeout bounds the one request that can hold up other pods' admission.
-const recheckTimeout = time.Second
-
 // podKey keeps the two sources apart, so that nothing written to the API can
 // reach the worker of a static pod.
 type podKey struct {
-	uid    types.UID
-	static bool
+	identity string
+	static   bool
 }
+
+func keyOf(p *v1.Pod, static bool) podKey { return podKey{pod.Identity(p), static} }
 
 // managedPod is a pod's worker, with the publisher of its status.
 type managedPod struct {
 	worker    *pod.Worker
 	publisher *publisher
+	onHost    bool
 	// done is closed when the worker has returned.
 	done chan struct{}
 }
@@ -51,7 +49,7 @@ func (a *Agent) runPods(ctx context.Context) {
 		listed := map[podKey]bool{}
 		bound, mirrors := a.boundPods()
 		for _, p := range a.manifestPods() {
-			key := podKey{p.UID, true}
+			key := keyOf(p, true)
 			listed[key] = true
 			if a.pods[key] == nil {
 				lastStatic[fullName(p)] = a.startPod(ctx, key, p, lastStatic[fullName(p)])
@@ -64,7 +62,7 @@ func (a *Agent) runPods(ctx context.Context) {
 		}
 		a.reserveAddresses(bound)
 		for _, p := range bound {
-			key := podKey{uid: p.UID}
+			key := keyOf(p, false)
 			listed[key] = true
 			if m := a.pods[key]; m != nil {
 				m.publisher.setTarget(p)
@@ -73,8 +71,11 @@ func (a *Agent) runPods(ctx context.Context) {
 		}
 		// Pods that have gone make room before new ones are admitted.
 		a.removeUnlisted(listed)
+		if a.resized.Swap(false) {
+			a.readmit()
+		}
 		for _, p := range bound {
-			if key := (podKey{uid: p.UID}); a.pods[key] == nil {
+			if key := keyOf(p, false); a.pods[key] == nil {
 				a.startPod(ctx, key, p, nil)
 			}
 		}
@@ -89,16 +90,13 @@ func (a *Agent) boundPods() (bound []*v1.Pod, mirrors map[string]*v1.Pod) {
 	}
 	mirrors = map[string]*v1.Pod{}
 	for _, item := range a.podWatch.GetStore().List() {
-		switch p := item.(*v1.Pod); {
-		case kubetypes.IsMirrorPod(p):
+		if p := item.(*v1.Pod); kubetypes.IsMirrorPod(p) {
 			mirrors[fullName(p)] = p
-		case len(p.Spec.Containers) > 0: // only a write straight to etcd can have none
+		} else {
 			bound = append(bound, p)
 		}
 	}
-	slices.SortFunc(bound, func(p, q *v1.Pod) int {
-		return cmp.Or(p.CreationTimestamp.Compare(q.CreationTimestamp.Time), cmp.Compare(p.Name, q.Name))
-	})
+	slices.SortFunc(bound, byAge)
 	return bound, mirrors
 }
 
@@ -106,11 +104,11 @@ func (a *Agent) boundPods() (bound []*v1.Pod, mirrors map[string]*v1.Pod) {
 // come before any of these pods starts.
 func (a *Agent) reserveAddresses(pods []*v1.Pod) {
 	for _, p := range pods {
-		if a.pods[podKey{uid: p.UID}] != nil || podutil.IsPodTerminal(p) {
+		if a.pods[keyOf(p, false)] != nil || podutil.IsPodTerminal(p) {
 			continue
 		}
 		if ip, err := netip.ParseAddr(p.Status.PodIP); err == nil {
-			a.shared.Addresses.Reserve(string(p.UID), ip)
+			a.shared.Addresses.Reserve(pod.Identity(p), ip)
 		}
 	}
 }
@@ -132,12 +130,12 @@ func (a *Agent) startPod(ctx context.Context, key podKey, p *v1.Pod, predecessor
 	m := &managedPod{publisher: newPublisher(a.client, key.static), done: make(chan struct{})}
 	cfg := pod.Config{
 		Node: a.shared, Runtime: a.cfg.Runtime, Static: key.static, Report: m.publisher.report,
-		LogDir: filepath.Join(a.cfg.LogDir, podLogs, url.PathEscape("uid-"+string(p.UID))),
+		LogDir: filepath.Join(a.cfg.LogDir, podLogs, fmt.Sprintf("%x", sha256.Sum256([]byte(key.identity)))[:32]),
 	}
 	switch {
 	case key.static && a.cfg.HostRuntime != nil && a.cfg.IsHostPod(p):
 		// The control plane is never turned away.
-		cfg.Runtime, cfg.OnHost = a.cfg.HostRuntime, true
+		cfg.Runtime, cfg.OnHost, m.onHost = a.cfg.HostRuntime, true, true
 		cfg.LogDir = filepath.Join(a.cfg.LogDir, hostLogs, fullName(p))
 	case !podutil.IsPodTerminal(p) && p.DeletionTimestamp == nil:
 		cfg.Rejection = a.admit(ctx, p)
@@ -161,29 +159,10 @@ func (a *Agent) startPod(ctx context.Context, key podKey, p *v1.Pod, predecessor
 	return m
 }
 
-func (a *Agent) admit(ctx context.Context, p *v1.Pod) *pod.Rejection {
-	var active []*v1.Pod
-	for _, m := range a.pods {
-		// A static pod does not compete with the version of itself that it replaces.
-		if other := m.worker.Pod(); !podutil.IsPodTerminal(other) && fullName(other) != fullName(p) {
-			active = append(active, other)
-		}
-	}
-	node := a.watchedNode()
-	if node == nil {
-		return pod.Admit(p, a.node(time.Now()), active)
-	}
-	rejection := pod.Admit(p, node, active)
-	if rejection == nil {
-		return nil
-	}
-	// The scheduler may have seen a new label or resource before our watch did.
-	ctx, cancel := context.WithTimeout(ctx, recheckTimeout)
-	defer cancel()
-	if node, err := a.client.CoreV1().Nodes().Get(ctx, a.cfg.Name, metav1.GetOptions{}); err == nil {
-		return pod.Admit(p, node, active)
-	}
-	return rejection
+func (a *Agent) managed() []*managedPod {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Collect(maps.Values(a.pods))
 }
 
 func fullName(p *v1.Pod) string { return p.Namespace + "_" + p.Name }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/kubernetes"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	kubetypes "k8s.io/kubernetes/pkg/kubelet/types"
 )
 
@@ -124,7 +125,10 @@ func (p *publisher) patch(ctx context.Context, target *v1.Pod, status *v1.PodSta
 
 // merge returns own with the parts of stored that belong to others.
 func merge(stored, own *v1.PodStatus) v1.PodStatus {
-	owned := func(c v1.PodCondition) bool { return kubetypes.PodConditionByKubelet(c.Type) }
+	_, evicted := podutil.GetPodCondition(own, v1.DisruptionTarget)
+	owned := func(c v1.PodCondition) bool {
+		return kubetypes.PodConditionByKubelet(c.Type) || evicted != nil && c.Type == evicted.Type
+	}
 	merged := *own
 	merged.Conditions = slices.Concat(
 		slices.DeleteFunc(slices.Clone(stored.Conditions), owned),

@@ -28,21 +28,10 @@ const (
 	reportInterval = 5 * time.Minute
 )
 
-// healthy is the conditions that the node reports, each with the event for reaching it.
-var healthy = []struct {
-	v1.NodeCondition
-	event string
-}{
-	{v1.NodeCondition{Type: v1.NodeMemoryPressure, Status: v1.ConditionFalse, Reason: "KubeletHasSufficientMemory", Message: "kubelet has sufficient memory available"}, "NodeHasSufficientMemory"},
-	{v1.NodeCondition{Type: v1.NodeDiskPressure, Status: v1.ConditionFalse, Reason: "KubeletHasNoDiskPressure", Message: "kubelet has no disk pressure"}, "NodeHasNoDiskPressure"},
-	{v1.NodeCondition{Type: v1.NodePIDPressure, Status: v1.ConditionFalse, Reason: "KubeletHasSufficientPID", Message: "kubelet has sufficient PID available"}, "NodeHasSufficientPID"},
-	{v1.NodeCondition{Type: v1.NodeReady, Status: v1.ConditionTrue, Reason: "KubeletReady", Message: "kubelet is posting ready status"}, "NodeReady"},
-}
-
 // register reports whether the Node was created or taken over before ctx ended.
 // As with the kubelet, a Node deleted after that stays deleted until the next run.
 func (a *Agent) register(ctx context.Context) bool {
-	a.nodeEvent("Starting", "Starting kubelet.")
+	a.nodeEvent(v1.EventTypeNormal, "Starting", "Starting kubelet.")
 	converge(ctx, nil, func(ctx context.Context) (time.Duration, error) {
 		if err := a.createOrAdopt(ctx); err != nil {
 			return 0, fmt.Errorf("registering node %s: %w", a.cfg.Name, err)
@@ -104,9 +93,9 @@ func (a *Agent) postStatus(ctx context.Context, old, updated *v1.Node) error {
 }
 
 func (a *Agent) announceConditions(before *v1.NodeStatus) {
-	for _, want := range healthy {
+	for _, want := range a.currentHealth().conditions() {
 		if was := condition(before, want.Type); was == nil || was.Status != want.Status {
-			a.nodeEvent(want.event, fmt.Sprintf("Node %s status is now: %s", a.cfg.Name, want.event))
+			a.nodeEvent(v1.EventTypeNormal, want.event, fmt.Sprintf("Node %s status is now: %s", a.cfg.Name, want.event))
 		}
 	}
 }
@@ -171,12 +160,13 @@ func (a *Agent) status(old *v1.NodeStatus, now time.Time) v1.NodeStatus {
 		}
 	}
 	s.DaemonEndpoints.KubeletEndpoint.Port = kubeletPort
+	s.DeclaredFeatures = []string{"RestartAllContainersOnContainerExits"}
 	info := c.Runtime.Info()
 	s.NodeInfo = v1.NodeSystemInfo{
 		KubeletVersion: c.Version, ContainerRuntimeVersion: info.Name + "://" + info.Version,
 		OSImage: "Control Plane Playground", OperatingSystem: "linux", Architecture: goruntime.GOARCH,
 	}
-	for _, want := range healthy {
+	for _, want := range a.currentHealth().conditions() {
 		next := want.NodeCondition
 		next.LastHeartbeatTime, next.LastTransitionTime = metav1.NewTime(now), metav1.NewTime(now)
 		was := condition(&s, next.Type)

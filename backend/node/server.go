@@ -26,13 +26,12 @@ func (a *Agent) serve(ctx context.Context) error {
 	mux.HandleFunc("GET /pods", a.servePods)
 	mux.HandleFunc("GET /pods/{$}", a.servePods)
 	mux.HandleFunc("GET /containerLogs/{namespace}/{pod}/{container}", a.serveLogs)
-	for path, what := range map[string]string{
-		"/exec/": "exec", "/attach/": "attach", "/portForward/": "port-forward", "/": "this part of the kubelet API",
-	} {
-		mux.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
-			http.Error(w, "the playground's nodes do not support "+what+" yet", http.StatusNotImplemented)
-		})
-	}
+	mux.HandleFunc("/exec/{namespace}/{pod}/{container}", a.serveExec)
+	mux.HandleFunc("/attach/{namespace}/{pod}/{container}", a.serveAttach)
+	mux.HandleFunc("/portForward/{namespace}/{pod}", a.servePortForward)
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "the playground's nodes do not serve this part of the kubelet API", http.StatusNotImplemented)
+	})
 	server := &http.Server{
 		Handler:           mux,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
@@ -50,11 +49,9 @@ func (a *Agent) serve(ctx context.Context) error {
 
 func (a *Agent) servePods(w http.ResponseWriter, _ *http.Request) {
 	list := v1.PodList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "PodList"}, Items: []v1.Pod{}}
-	a.mu.Lock()
-	for _, m := range a.pods {
+	for _, m := range a.managed() {
 		list.Items = append(list.Items, *m.worker.Pod())
 	}
-	a.mu.Unlock()
 	slices.SortFunc(list.Items, func(p, q v1.Pod) int { return cmp.Compare(fullName(&p), fullName(&q)) })
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(list)

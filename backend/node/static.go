@@ -25,7 +25,7 @@ func (a *Agent) StaticPods() []StaticPod {
 	for _, file := range a.manifests {
 		current := file.Pod
 		if current != nil {
-			if m := a.pods[podKey{current.UID, true}]; m != nil {
+			if m := a.pods[keyOf(current, true)]; m != nil {
 				current = m.worker.Pod()
 			}
 		}

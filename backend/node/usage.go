@@ -1,12 +1,15 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
 
+	"controlplane.example/playground/backend/node/pod"
 	"controlplane.example/playground/backend/runtime"
 )
 
@@ -23,31 +26,32 @@ type ContainerUsage struct {
 	runtime.Usage
 }
 
+// measuredAtOnce bounds the requests that one node has open with its runtime.
+const measuredAtOnce = 4
+
 // Usage measures the running containers, those of static pods too.
 func (a *Agent) Usage(ctx context.Context) []PodUsage {
-	a.mu.Lock()
-	pods := slices.Collect(maps.Values(a.pods))
-	a.mu.Unlock()
-	var all []PodUsage
-	for _, m := range pods {
-		usage := PodUsage{Pod: m.worker.Pod()}
-		for name, c := range m.worker.Running() {
-			if used, err := c.Usage(ctx); err == nil {
-				usage.Containers = append(usage.Containers, ContainerUsage{name, c.ID(), used})
+	return slices.SortedFunc(maps.Values(a.measure(ctx)), func(p, q PodUsage) int { return cmp.Compare(fullName(p.Pod), fullName(q.Pod)) })
+}
+
+// measure leaves out a container that cannot be measured, as one that has just exited.
+func (a *Agent) measure(ctx context.Context) map[*pod.Worker]PodUsage {
+	pods := a.managed()
+	usage := make([]PodUsage, len(pods))
+	workqueue.ParallelizeUntil(ctx, measuredAtOnce, len(pods), func(i int) {
+		usage[i].Pod = pods[i].worker.Pod()
+		running := pods[i].worker.Running()
+		for _, name := range slices.Sorted(maps.Keys(running)) {
+			if used, err := running[name].Usage(ctx); err == nil {
+				usage[i].Containers = append(usage[i].Containers, ContainerUsage{name, running[name].ID(), used})
 			}
 		}
-		if len(usage.Containers) > 0 {
-			all = append(all, usage)
+	})
+	measured := map[*pod.Worker]PodUsage{}
+	for i, m := range pods {
+		if len(usage[i].Containers) > 0 {
+			measured[m.worker] = usage[i]
 		}
 	}
-	return all
+	return measured
 }
-
-// Resize changes the node's capacity.
-func (a *Agent) Resize(capacity v1.ResourceList) {
-	a.size.Store(new(capacity.DeepCopy()))
-	a.nodeChanged.raise()
-	a.podsChanged.raise()
-}
-
-func (a *Agent) capacity() v1.ResourceList { return *a.size.Load() }

@@ -13,8 +13,10 @@ import (
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/kubernetes/pkg/apis/core/v1/helper/qos"
 
+	"controlplane.example/playground/backend/node/eviction"
 	"controlplane.example/playground/backend/wire"
 )
 
@@ -23,17 +25,26 @@ type Rejection struct {
 	Reason, Message string
 }
 
+const rejectedPrefix = "Pod was rejected: "
+
 // Admit returns nil if node can take pod beside the active ones. It repeats the
 // scheduler's checks, which a pod that names its node never went through.
 func Admit(pod *v1.Pod, node *v1.Node, active []*v1.Pod) *Rejection {
+	short := func(c v1.NodeCondition) bool { return c.Type == v1.NodeMemoryPressure && c.Status == v1.ConditionTrue }
+	if slices.ContainsFunc(node.Status.Conditions, short) && !eviction.Admits(pod, qos.GetPodQOS(pod)) {
+		return &Rejection{eviction.Reason, "The node had condition: [MemoryPressure]. "}
+	}
 	if os := pod.Spec.OS; os != nil && os.Name != v1.Linux {
 		return &Rejection{"PodOSNotSupported", "Failed to admit pod as the OS field doesn't match node OS"}
 	}
-	if rejection := fit(pod, node.Status.Allocatable, active); rejection != nil {
+	if rejection := Fit(pod, node.Status.Allocatable, active); rejection != nil {
 		return rejection
 	}
 	if matches, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node); !matches {
 		return failedPredicate("NodeAffinity", "node(s) didn't match Pod's node affinity/selector")
+	}
+	if slices.ContainsFunc(active, func(other *v1.Pod) bool { return hostPortsClash(pod, other) }) {
+		return failedPredicate("NodePorts", "node(s) didn't have free ports for the requested pod ports")
 	}
 	evicts := func(t *v1.Taint) bool { return t.Effect == v1.TaintEffectNoExecute }
 	if _, found := corev1helpers.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, pod.Spec.Tolerations, evicts, true); found {
@@ -42,11 +53,36 @@ func Admit(pod *v1.Pod, node *v1.Node, active []*v1.Pod) *Rejection {
 	return nil
 }
 
+func hostPortsClash(p, q *v1.Pod) bool {
+	everywhere := func(ip string) bool { return ip == "" || ip == "0.0.0.0" }
+	for _, a := range hostPorts(p) {
+		for _, b := range hostPorts(q) {
+			if a.HostPort == b.HostPort && a.Protocol == b.Protocol && (a.HostIP == b.HostIP || everywhere(a.HostIP) || everywhere(b.HostIP)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// hostPorts leaves out those of init containers that have ended before the others start.
+func hostPorts(pod *v1.Pod) (ports []v1.ContainerPort) {
+	for c, kind := range podutil.ContainerIter(&pod.Spec, podutil.InitContainers|podutil.Containers) {
+		for _, port := range c.Ports {
+			if port.HostPort > 0 && (kind == podutil.Containers || podutil.IsRestartableInitContainer(c)) {
+				ports = append(ports, port)
+			}
+		}
+	}
+	return ports
+}
+
 func failedPredicate(name, why string) *Rejection {
 	return &Rejection{name, fmt.Sprintf("Predicate %s failed: %s", name, why)}
 }
 
-func fit(pod *v1.Pod, allocatable v1.ResourceList, active []*v1.Pod) *Rejection {
+// Fit is the part of [Admit] that counts resources.
+func Fit(pod *v1.Pod, allocatable v1.ResourceList, active []*v1.Pod) *Rejection {
 	used := map[v1.ResourceName]int64{}
 	for _, other := range active {
 		for name, quantity := range requests(other) {
@@ -85,7 +121,7 @@ func (r *Rejection) status(pod *v1.Pod, startTime metav1.Time) *v1.PodStatus {
 		ObservedGeneration: pod.Generation,
 		Phase:              v1.PodFailed,
 		Reason:             r.Reason,
-		Message:            "Pod was rejected: " + r.Message,
+		Message:            rejectedPrefix + r.Message,
 		StartTime:          &startTime,
 		QOSClass:           qos.GetPodQOS(pod),
 	}
@@ -93,7 +129,7 @@ func (r *Rejection) status(pod *v1.Pod, startTime metav1.Time) *v1.PodStatus {
 
 func (w *Worker) announceRejection() {
 	r := w.cfg.Rejection
-	w.cfg.Node.Addresses.Release(string(w.pod.UID))
+	w.cfg.Node.Addresses.Release(Identity(w.pod))
 	w.event(nil, v1.EventTypeWarning, r.Reason, r.Message)
 	w.step(wire.StepAdmit, nil, time.Now()).ended(wire.OutcomeRefused, r.Message, "rejects %s: %s", w.pod.Name, r.Reason)
 }
@@ -107,5 +143,8 @@ func (w *Worker) announceAdmission() {
 		step.done("has restarted, and takes on %s again", w.pod.Name)
 	default:
 		step.done("checks that %s fits, and takes it on", w.pod.Name)
+	}
+	if w.pod.Status.PodIP != "" {
+		w.announceSandboxChanged()
 	}
 }

@@ -1,17 +1,27 @@
 package pod
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
-// The kubelet's back-off, for restarts and for pulls.
+// The back-off for restarts and for pulls is the kubelet's, made faster by
+// backOffSpeedUp so that a class does not wait for it.
 const (
-	backOffFirst = 10 * time.Second
-	backOffLimit = 5 * time.Minute
+	backOffSpeedUp = 5
+	backOffFirst   = 10 * time.Second / backOffSpeedUp
+	backOffLimit   = 5 * time.Minute / backOffSpeedUp
 	// backOffMemory is how long a container must last for its crashes to be forgotten.
-	backOffMemory = 10 * time.Minute
+	backOffMemory = 2 * backOffLimit
 	// linger is how long an exit or a failed pull shows before the back-off
 	// does. In the kubelet it is the wait for the pod's next sync.
 	linger = time.Second
 )
+
+// besideProduction words a back-off for the trace.
+func besideProduction(delay time.Duration) string {
+	return fmt.Sprintf("%s (%s in production)", delay, delay*backOffSpeedUp)
+}
 
 // backOff is the growing wait between the tries of something that keeps failing.
 type backOff struct {

@@ -56,7 +56,7 @@ func (s step) ended(outcome wire.Outcome, message, format string, args ...any) {
 
 // title names a container in a summary.
 func (w *Worker) title(c *container) string {
-	kind := [...]string{roleInit: "init container", roleSidecar: "sidecar", roleApp: "container"}[c.role]
+	kind := [...]string{roleInit: "init container", roleSidecar: "sidecar", roleApp: "container", roleEphemeral: "ephemeral container"}[c.role]
 	return fmt.Sprintf("%s %s of %s", kind, c.spec.Name, w.pod.Name)
 }
 
@@ -74,13 +74,10 @@ func (w *Worker) event(c *container, severity, reason, message string) {
 	case c == nil:
 	case c.role == roleApp:
 		about.FieldPath = "spec.containers{" + c.spec.Name + "}"
+	case c.role == roleEphemeral:
+		about.FieldPath = "spec.ephemeralContainers{" + c.spec.Name + "}"
 	default:
 		about.FieldPath = "spec.initContainers{" + c.spec.Name + "}"
 	}
 	w.cfg.Node.Events.Event(about, severity, reason, message)
-}
-
-// fullName is how the kubelet's messages name a pod.
-func (w *Worker) fullName() string {
-	return fmt.Sprintf("%s_%s(%s)", w.pod.Name, w.pod.Namespace, w.pod.UID)
 }

@@ -9,102 +9,69 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/kubernetes/pkg/kubelet/events"
 
+	"controlplane.example/playground/backend/node/podspec"
+	"controlplane.example/playground/backend/node/volume"
 	"controlplane.example/playground/backend/runtime"
 	"controlplane.example/playground/backend/wire"
 )
 
-// prepare reports whether the pod now has its volumes and its sandbox.
+const (
+	// runtimeTimeout is the kubelet's bound on one request to the runtime.
+	runtimeTimeout = 2 * time.Minute
+	// refreshRetry and refreshLimit bound the wait between two looks at volumes
+	// that failed, and at tokens.
+	refreshRetry = 10 * time.Second
+	refreshLimit = 5 * time.Minute
+)
+
+// prepare reports whether the pod now has its sandbox, with its volumes filled.
 func (w *Worker) prepare(ctx context.Context) bool {
-	if !w.due(w.setup.at) {
-		return false
+	if w.hasSandbox || !w.due(w.setup.at) {
+		return w.hasSandbox
 	}
-	w.mounted = w.mounted || w.mount()
-	if w.mounted && w.createSandbox(ctx) {
-		return true
+	w.hasSandbox = (w.sandbox != nil || w.findVolumes() && w.createSandbox(ctx)) && w.fillVolumes()
+	if w.hasSandbox {
+		w.setup = retry{}
+	} else {
+		w.wake(w.setup.at)
 	}
-	w.wake(w.setup.at)
-	return false
+	return w.hasSandbox
 }
 
-// mount holds the pod back until the objects behind its volumes exist.
-func (w *Worker) mount() bool {
+// findVolumes holds the pod back until all that is behind its volumes exists.
+func (w *Worker) findVolumes() bool {
+	if w.cfg.OnHost || len(w.pod.Spec.Volumes) == 0 {
+		return true
+	}
 	step := w.step(wire.StepMount, nil, time.Now())
-	objects := w.objects()
-	for _, volume := range ownVolumes(w.pod) {
-		err := checkVolume(volume, objects)
-		if w.wanted.Err() != nil {
-			return false
-		}
-		if err != nil {
-			message := fmt.Sprintf("MountVolume.SetUp failed for volume %q : %v", volume.Name, err)
-			w.event(nil, v1.EventTypeWarning, events.FailedMountVolume, message)
-			if w.setup.failed(message, time.Now()) {
-				step.failed(message, "cannot set up volume %s of %s, and keeps trying", volume.Name, w.pod.Name)
-			}
-			return false
-		}
+	volumes, failure := volume.Prepare(w.wanted, w.pod, volume.Sources{API: w.cfg.Node.API, Objects: w.objects.Getter, Node: w.cfg.Node.Object})
+	if failure != nil {
+		w.mountFailed(step, failure)
+		return false
 	}
-	if len(objects.read) > 0 {
-		step.done("looks up the ConfigMaps and Secrets for the volumes of %s", w.pod.Name)
+	if list := volumes.Describe(); len(list) > 0 && w.volumes == nil {
+		step.done("sets up the volumes of %s: %s", w.pod.Name, strings.Join(list, ", "))
 	}
+	w.volumes = volumes
 	return true
 }
 
-// ownVolumes leaves out the token volume that admission adds to nearly every pod.
-func ownVolumes(pod *v1.Pod) []v1.Volume {
-	var volumes []v1.Volume
-	for _, volume := range pod.Spec.Volumes {
-		if volume.Projected == nil || !strings.HasPrefix(volume.Name, "kube-api-access-") {
-			volumes = append(volumes, volume)
-		}
+func (w *Worker) mountFailed(step step, failure *volume.Error) {
+	if w.wanted.Err() != nil {
+		return
 	}
-	return volumes
-}
-
-func checkVolume(volume v1.Volume, objects *objects) error {
-	check := func(kind objectKind, name string, items []v1.KeyToPath, optional *bool) error {
-		data, err := objects.get(kind, name, optional)
-		if err != nil || isTrue(optional) {
-			return err
-		}
-		for _, item := range items {
-			if _, found := data[item.Key]; found {
-				continue
-			}
-			if kind == kindSecret {
-				return fmt.Errorf("references non-existent secret key: %s", item.Key)
-			}
-			return fmt.Errorf("configmap references non-existent config key: %s", item.Key)
-		}
-		return nil
+	w.event(nil, v1.EventTypeWarning, events.FailedMountVolume, failure.Error())
+	if w.setup.failed(failure.Error(), time.Now()) {
+		step.failed(failure.Error(), "cannot set up volume %s of %s, and keeps trying", failure.Volume, w.pod.Name)
 	}
-	switch {
-	case volume.ConfigMap != nil:
-		return check(kindConfigMap, volume.ConfigMap.Name, volume.ConfigMap.Items, volume.ConfigMap.Optional)
-	case volume.Secret != nil:
-		return check(kindSecret, volume.Secret.SecretName, volume.Secret.Items, volume.Secret.Optional)
-	case volume.Projected != nil:
-		for _, source := range volume.Projected.Sources {
-			var err error
-			if from := source.ConfigMap; from != nil {
-				err = check(kindConfigMap, from.Name, from.Items, from.Optional)
-			} else if from := source.Secret; from != nil {
-				err = check(kindSecret, from.Name, from.Items, from.Optional)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 func (w *Worker) createSandbox(ctx context.Context) bool {
 	step := w.step(wire.StepSandbox, nil, time.Now())
-	if w.pod.Status.PodIP != "" && w.setup.cause == "" {
-		w.event(nil, v1.EventTypeNormal, events.SandboxChanged, "Pod sandbox changed, it will be killed and re-created.")
-	}
 	if err := w.runSandbox(ctx); err != nil {
+		if ctx.Err() != nil {
+			return false
+		}
 		message := "Failed to create pod sandbox: " + err.Error()
 		w.event(nil, v1.EventTypeWarning, events.FailedCreatePodSandBox, message)
 		if w.setup.failed(message, time.Now()) {
@@ -117,17 +84,138 @@ func (w *Worker) createSandbox(ctx context.Context) bool {
 }
 
 func (w *Worker) runSandbox(ctx context.Context) (err error) {
-	ip := w.hostIP
-	if !w.pod.Spec.HostNetwork {
-		if ip, err = w.cfg.Node.Addresses.Acquire(string(w.pod.UID)); err != nil {
+	at := w.place()
+	if at.PodIP = w.hostIP; !w.cfg.OnHost {
+		if at.PodIP, err = w.cfg.Node.Addresses.Acquire(Identity(w.pod)); err != nil {
 			return err
 		}
 	}
-	sandbox, err := w.cfg.Runtime.RunSandbox(ctx, runtime.SandboxSpec{
-		Namespace: w.pod.Namespace, Name: w.pod.Name, UID: string(w.pod.UID), IP: ip,
-	})
+	spec, err := podspec.Sandbox(w.pod, at)
+	if err != nil {
+		return err
+	}
+	if w.volumes != nil {
+		spec.Volumes = w.volumes.Specs()
+	}
+	sandbox, err := w.cfg.Runtime.RunSandbox(ctx, spec)
 	if err == nil {
-		w.sandbox, w.hasSandbox, w.ip = sandbox, true, ip
+		w.sandbox, w.ip = sandbox, at.PodIP
 	}
 	return err
+}
+
+func (w *Worker) place() podspec.Place {
+	node := w.cfg.Node
+	return podspec.Place{PodIP: w.ip, NodeIP: w.hostIP, ClusterDNS: node.ClusterDNS, Allocatable: node.Object().Status.Allocatable}
+}
+
+func (w *Worker) fillVolumes() bool {
+	if w.volumes == nil {
+		return true
+	}
+	step := w.step(wire.StepMount, nil, time.Now())
+	if failure := w.volumes.Write(w.wanted, w.sandbox); failure != nil {
+		w.mountFailed(step, failure)
+		return false
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	done, volumes, sandbox := make(chan struct{}), w.volumes, w.sandbox
+	go func() {
+		defer close(done)
+		w.keepVolumes(ctx, volumes, sandbox)
+	}()
+	w.stopKeeping = func() {
+		cancel()
+		<-done
+	}
+	return true
+}
+
+// keepVolumes has a goroutine of its own, so that a slow API server delays no restart.
+func (w *Worker) keepVolumes(ctx context.Context, volumes *volume.Set, sandbox runtime.Sandbox) {
+	for problem := ""; ; {
+		var again <-chan time.Time
+		if problem != "" {
+			again = time.After(refreshRetry)
+		} else if at := volumes.RefreshAt(); !at.IsZero() {
+			again = time.After(min(time.Until(at), refreshLimit))
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-w.volumesStale:
+		case <-again:
+		}
+		began, known := time.Now(), problem
+		changed, failure := volumes.Refresh(ctx, w.latest.Load(), sandbox)
+		if problem = ""; failure != nil {
+			problem = failure.Error()
+		}
+		fresh := failure != nil && problem != known
+		if len(changed) == 0 && !fresh {
+			continue
+		}
+		w.post(ctx, func() {
+			step := w.step(wire.StepMount, nil, began)
+			if len(changed) > 0 {
+				step.done("updates the files of %s in volume %s", w.pod.Name, strings.Join(changed, " and "))
+			}
+			if fresh {
+				w.event(nil, v1.EventTypeWarning, events.FailedMountVolume, failure.Error())
+				step.failed(failure.Error(), "cannot update volume %s of %s, which keeps its old files", failure.Volume, w.pod.Name)
+			}
+		})
+	}
+}
+
+// replaceSandbox reports whether a lost sandbox has been cleared away, with its containers.
+func (w *Worker) replaceSandbox(ctx context.Context) bool {
+	if !w.sandboxLost {
+		w.sandboxLost, w.hasSandbox = true, false
+		w.announceSandboxChanged()
+		w.step(wire.StepSandbox, nil, time.Now()).failed("The pod's sandbox is gone.", "finds that the sandbox of %s is gone", w.pod.Name)
+	}
+	for _, c := range w.containers {
+		if c.run != nil {
+			w.stopToRestart(c, w.gracePeriod(), "Stopping container "+c.spec.Name, "its sandbox is gone")
+		}
+	}
+	if w.anyRuns() {
+		return false
+	}
+	w.removeSandbox(ctx)
+	w.sandboxLost = false
+	w.initializeAnew()
+	return true
+}
+
+func (w *Worker) announceSandboxChanged() {
+	w.event(nil, v1.EventTypeNormal, events.SandboxChanged, "Pod sandbox changed, it will be killed and re-created.")
+}
+
+// removeSandbox follows the exit of all containers.
+func (w *Worker) removeSandbox(ctx context.Context) {
+	step := w.step(wire.StepRemove, nil, time.Now())
+	if had, err := w.freeSandbox(ctx); err != nil {
+		w.event(nil, v1.EventTypeWarning, events.FailedToKillPod, fmt.Sprint("error killing pod: ", err))
+		step.failed(err.Error(), "cannot remove the sandbox of %s", w.pod.Name)
+	} else if had {
+		step.done("removes the sandbox of %s", w.pod.Name)
+	}
+}
+
+func (w *Worker) freeSandbox(ctx context.Context) (had bool, err error) {
+	sandbox := w.sandbox
+	if sandbox == nil {
+		return false, nil
+	}
+	if w.stopKeeping != nil {
+		w.stopKeeping()
+	}
+	w.sandbox, w.volumes, w.stopKeeping, w.hasSandbox = nil, nil, nil, false
+	w.removals.Wait()
+	// A node that is stopping must not leave a sandbox half removed.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), runtimeTimeout)
+	defer cancel()
+	return true, sandbox.Remove(ctx)
 }

@@ -3,7 +3,6 @@ package pod
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -13,114 +12,22 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/kubernetes/pkg/apis/core/v1/helper/qos"
 	kubetypes "k8s.io/kubernetes/pkg/kubelet/types"
+
+	"controlplane.example/playground/backend/node/eviction"
 )
 
-// state is all that a pod's status depends on.
-type state struct {
-	pod *v1.Pod
-	// containers are in the order in which they start.
-	containers []*container
-	hostIP, ip netip.Addr
-	startTime  metav1.Time
-	hasSandbox bool
-	// initialized is true once the init containers have let the others start.
-	initialized bool
-	// finished is true once nothing runs or will run.
-	finished bool
-	// reason and message are set when the node itself fails the pod.
-	reason, message string
-	// settled is the whole status of a pod that was rejected or came finished.
-	settled *v1.PodStatus
-}
-
-func newState(pod *v1.Pod, hostIP netip.Addr, now time.Time) state {
-	s := state{pod: pod, hostIP: hostIP, startTime: metav1.NewTime(now)}
-	if pod.Status.StartTime != nil {
-		s.startTime = *pod.Status.StartTime
-	}
-	if podutil.IsPodTerminal(pod) {
-		s.settled = &pod.Status
-	}
-	if pod.Spec.HostNetwork {
-		s.ip = hostIP
-	} else if ip, err := netip.ParseAddr(pod.Status.PodIP); err == nil {
-		s.ip = ip
-	}
-	for i := range pod.Spec.InitContainers {
-		spec, role := &pod.Spec.InitContainers[i], roleInit
-		if podutil.IsRestartableInitContainer(spec) {
-			role = roleSidecar
-		}
-		was, _ := podutil.GetContainerStatus(pod.Status.InitContainerStatuses, spec.Name)
-		s.containers = append(s.containers, restoreContainer(spec, role, was, now))
-	}
-	for i := range pod.Spec.Containers {
-		spec := &pod.Spec.Containers[i]
-		was, _ := podutil.GetContainerStatus(pod.Status.ContainerStatuses, spec.Name)
-		s.containers = append(s.containers, restoreContainer(spec, roleApp, was, now))
-	}
-	if !s.over() && pod.Spec.RestartPolicy != v1.RestartPolicyNever {
-		// A new sandbox is initialized anew.
-		for _, c := range s.containers {
-			c.again = c.role == roleInit && c.succeeded()
-		}
-	}
-	return s
-}
-
-// adopt moves to a newer version of the pod. The API lets no container come or
-// go, but it lets an image change, and that forgets the old image's failures.
-func (s *state) adopt(pod *v1.Pod) {
-	if pod == s.pod {
-		return
-	}
-	s.pod = pod
-	for spec := range podutil.ContainerIter(&pod.Spec, podutil.InitContainers|podutil.Containers) {
-		c := s.container(spec.Name)
-		if c == nil {
-			continue
-		}
-		if spec.Image != c.spec.Image {
-			c.crashes, c.pulls, c.attempt = backOff{}, backOff{}, retry{}
-		}
-		c.spec = spec
-	}
-}
-
-func (s *state) container(name string) *container {
-	for _, c := range s.containers {
-		if c.spec.Name == name {
-			return c
-		}
-	}
-	return nil
-}
-
-// over reports whether the restart policies leave the pod nothing more to do.
-func (s *state) over() bool {
-	for _, c := range s.containers {
-		switch done := c.done(&s.pod.Spec); {
-		case c.role == roleInit && done && !c.succeeded():
-			return true
-		case c.role == roleApp && !done:
-			return false
-		}
-	}
-	return true
-}
-
 func (s *state) phase() v1.PodPhase {
-	allRan, allSucceeded := true, true
+	allRan, allSucceeded := len(s.pod.Spec.Containers) > 0, true
 	for _, c := range s.containers {
 		if c.role == roleApp {
-			allRan = allRan && (c.run != nil || c.ended != nil)
+			allRan = allRan && c.hasRun()
 			allSucceeded = allSucceeded && c.succeeded()
 		}
 	}
 	switch {
 	case podutil.IsPodTerminal(s.pod):
 		return s.pod.Status.Phase
-	case s.finished && allSucceeded && s.reason == "":
+	case s.finished && allSucceeded && s.failure == nil:
 		return v1.PodSucceeded
 	case s.finished:
 		return v1.PodFailed
@@ -144,9 +51,13 @@ func (s *state) status(before *v1.PodStatus, now time.Time) *v1.PodStatus {
 		StartTime:          new(s.startTime),
 		QOSClass:           qos.GetPodQOS(s.pod),
 	}
-	if podutil.IsPodPhaseTerminal(status.Phase) {
-		status.Reason = cmp.Or(s.reason, s.pod.Status.Reason)
-		status.Message = cmp.Or(s.message, s.pod.Status.Message)
+	switch {
+	case s.finished && s.failure != nil:
+		status.Reason, status.Message = s.failure.reason, s.failure.message
+	case podutil.IsPodTerminal(s.pod):
+		status.Reason, status.Message = s.pod.Status.Reason, s.pod.Status.Message
+	case s.refusal != nil && !s.finished && !s.anyRuns():
+		status.Reason, status.Message = reasonConfigError, s.refusal.Error()
 	}
 	if s.ip.IsValid() {
 		status.PodIP, status.PodIPs = s.ip.String(), []v1.PodIP{{IP: s.ip.String()}}
@@ -155,19 +66,21 @@ func (s *state) status(before *v1.PodStatus, now time.Time) *v1.PodStatus {
 	if len(s.pod.Spec.InitContainers) > 0 {
 		idle = reasonInitializing
 	}
+	if s.restartingAll {
+		idle = reasonRestartingAll
+	}
 	for _, c := range s.containers {
-		if c.role == roleApp {
+		switch c.role {
+		case roleApp:
 			status.ContainerStatuses = append(status.ContainerStatuses, c.status(idle))
-		} else {
+		case roleEphemeral:
+			status.EphemeralContainerStatuses = append(status.EphemeralContainerStatuses, c.status(reasonCreating))
+		default:
 			status.InitContainerStatuses = append(status.InitContainerStatuses, c.status(idle))
 		}
 	}
-	slices.SortFunc(status.ContainerStatuses, func(a, b v1.ContainerStatus) int { return cmp.Compare(a.Name, b.Name) })
-	for _, c := range s.pod.Spec.EphemeralContainers {
-		status.EphemeralContainerStatuses = append(status.EphemeralContainerStatuses, v1.ContainerStatus{
-			Name: c.Name, Image: c.Image,
-			State: v1.ContainerState{Waiting: &v1.ContainerStateWaiting{Reason: reasonCreateError, Message: noEphemeral}},
-		})
+	for _, list := range [][]v1.ContainerStatus{status.ContainerStatuses, status.EphemeralContainerStatuses} {
+		slices.SortFunc(list, func(a, b v1.ContainerStatus) int { return cmp.Compare(a.Name, b.Name) })
 	}
 
 	containersReady := s.containersReady(status.Phase)
@@ -178,6 +91,7 @@ func (s *state) status(before *v1.PodStatus, now time.Time) *v1.PodStatus {
 		containersReady.as(v1.ContainersReady),
 		verdict{holds: true}.as(v1.PodScheduled),
 	}
+	status.Conditions = append(status.Conditions, s.occasionalConditions()...)
 	for i := range status.Conditions {
 		c := &status.Conditions[i]
 		c.ObservedGeneration, c.LastTransitionTime = s.pod.Generation, metav1.NewTime(now)
@@ -202,6 +116,27 @@ func (v verdict) as(kind v1.PodConditionType) v1.PodCondition {
 	return c
 }
 
+// occasionalConditions are the ones that most pods never have.
+func (s *state) occasionalConditions() (conditions []v1.PodCondition) {
+	if s.finished && s.failure != nil && s.failure.reason == eviction.Reason {
+		conditions = append(conditions, verdict{true, v1.PodReasonTerminationByKubelet, s.failure.message}.as(v1.DisruptionTarget))
+	}
+	if s.restartingAll {
+		conditions = append(conditions, verdict{true, "RestartAllContainersStarted", "container exited with restart policy rule"}.as(v1.AllContainersRestarting))
+	} else if podutil.AllContainersCouldRestart(&s.pod.Spec) {
+		conditions = append(conditions, verdict{}.as(v1.AllContainersRestarting))
+	}
+	if i := slices.IndexFunc(s.containers, (*container).limitsPending); i >= 0 {
+		resizing := verdict{holds: true}
+		if c := s.containers[i]; c.run.stop == nil {
+			resizing.reason = v1.PodReasonError
+			resizing.message = fmt.Sprintf("the playground's nodes change the limits of container %s only when it restarts, as resizePolicy RestartContainer would make it", c.spec.Name)
+		}
+		conditions = append(conditions, resizing.as(v1.PodResizeInProgress))
+	}
+	return conditions
+}
+
 func (s *state) sandboxCondition() verdict {
 	if s.hasSandbox {
 		return verdict{holds: true}
@@ -216,7 +151,7 @@ func (s *state) initializedCondition(phase v1.PodPhase) verdict {
 	var incomplete []string
 	for _, c := range s.containers {
 		switch {
-		case c.role != roleApp && !c.letsNextStart():
+		case c.role < roleApp && !c.letsNextStart():
 			incomplete = append(incomplete, c.spec.Name)
 		case c.role == roleApp && (c.run != nil || c.ended != nil):
 			return verdict{holds: true}
@@ -231,7 +166,7 @@ func (s *state) initializedCondition(phase v1.PodPhase) verdict {
 func (s *state) containersReady(phase v1.PodPhase) verdict {
 	var unready []string
 	for _, c := range s.containers {
-		if c.role != roleInit && (c.run == nil || !c.run.ready) {
+		if (c.role == roleApp || c.role == roleSidecar) && (c.run == nil || !c.run.ready) {
 			unready = append(unready, c.spec.Name)
 		}
 	}
@@ -240,7 +175,7 @@ func (s *state) containersReady(phase v1.PodPhase) verdict {
 		return verdict{reason: "PodCompleted"}
 	case phase == v1.PodFailed:
 		return verdict{reason: "PodFailed"}
-	case len(unready) > 0:
+	case len(unready) > 0 || len(s.pod.Spec.Containers) == 0:
 		return verdict{reason: "ContainersNotReady", message: fmt.Sprintf("containers with unready status: %s", unready)}
 	}
 	return verdict{holds: true}

@@ -2,30 +2,42 @@ package pod
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/kubernetes/pkg/kubelet/events"
 
-	"controlplane.example/playground/backend/runtime"
 	"controlplane.example/playground/backend/wire"
 )
 
 const (
 	// ShutdownGrace is how long containers get when the whole node stops.
 	ShutdownGrace = 300 * time.Millisecond
-	// minimumGrace is what the kubelet gives even to a pod deleted by force.
-	minimumGrace = 2 * time.Second
+	// shortestGrace is the grace period of a pod that is evicted or deleted by force.
+	shortestGrace = time.Second
+	// signalGrace is the least time between SIGTERM and SIGKILL, whatever a
+	// preStop hook has left of the grace period.
+	signalGrace = 2 * time.Second
 	// maximumGrace keeps an absurd number of seconds from overflowing.
 	maximumGrace = 365 * 24 * time.Hour
 )
 
+// stopping is a run on its way out: first its preStop hook, then SIGTERM, then SIGKILL.
+type stopping struct {
+	// deadline ends the grace period.
+	deadline time.Time
+	why      string
+	// endHook is set while the hook runs.
+	endHook context.CancelFunc
+	// signalled and kill are set from SIGTERM on.
+	signalled time.Time
+	kill      context.CancelFunc
+}
+
 func graceOf(seconds int64) time.Duration {
-	return max(time.Duration(min(seconds, int64(maximumGrace/time.Second)))*time.Second, minimumGrace)
+	return time.Duration(min(max(seconds, 1), int64(maximumGrace/time.Second))) * time.Second
 }
 
 func (s *state) gracePeriod() time.Duration {
@@ -38,156 +50,146 @@ func (s *state) gracePeriod() time.Duration {
 	return graceOf(v1.DefaultTerminationGracePeriodSeconds)
 }
 
-// ending reports whether the pod must stop for good, and with what grace.
-func (w *Worker) ending(removed bool, now time.Time) (time.Duration, bool) {
-	if removed && !w.cfg.Static {
-		return minimumGrace, true
+// ending returns why the pod must stop for good, if it must, and with what grace.
+func (w *Worker) ending(removed bool) (why string, grace time.Duration) {
+	if limit := w.pod.Spec.ActiveDeadlineSeconds; limit != nil && w.killAt.IsZero() && !w.over() && w.due(w.startTime.Add(graceOf(*limit))) {
+		w.fail(&failure{
+			reason: "DeadlineExceeded", message: "Pod was active on the node longer than the specified deadline",
+			severity: v1.EventTypeNormal, why: "the pod has passed its deadline",
+		})
 	}
-	if removed || !w.killAt.IsZero() || w.pod.DeletionTimestamp != nil || podutil.IsPodTerminal(w.pod) || w.over() {
-		return w.gracePeriod(), true
+	if f := w.verdict.Load(); f != nil && w.failure == nil && !w.over() {
+		w.failure = f
+		w.announceFailure(f)
 	}
-	if limit := w.pod.Spec.ActiveDeadlineSeconds; limit != nil {
-		deadline := w.startTime.Add(time.Duration(*limit) * time.Second)
-		if !now.Before(deadline) {
-			w.reason, w.message = "DeadlineExceeded", "Pod was active on the node longer than the specified deadline"
-			w.event(nil, v1.EventTypeNormal, w.reason, w.message)
-			return w.gracePeriod(), true
-		}
-		w.wake(deadline)
+	switch {
+	case removed && w.cfg.Static:
+		return "its manifest has changed or gone", w.gracePeriod()
+	case removed:
+		return "the pod is being deleted", shortestGrace
+	case w.failure != nil && w.failure.urgent:
+		return w.failure.why, shortestGrace
+	case w.failure != nil:
+		return w.failure.why, w.gracePeriod()
+	case w.pod.DeletionTimestamp != nil:
+		return "the pod is being deleted", w.gracePeriod()
+	case !w.killAt.IsZero() || podutil.IsPodTerminal(w.pod) || w.over():
+		return "the pod has finished", w.gracePeriod()
 	}
-	return 0, false
+	return "", 0
 }
 
-// terminate stops the containers together, then the sidecars from last to
-// first, and finishes the pod. A later call can only shorten the grace.
-func (w *Worker) terminate(ctx context.Context, grace time.Duration) {
+// terminate stops all containers, and finishes the pod when none is left. A later
+// call can only shorten the grace.
+func (w *Worker) terminate(ctx context.Context, why string, grace time.Duration) {
 	if at := time.Now().Add(grace); w.killAt.IsZero() || at.Before(w.killAt) {
 		w.killAt = at
 	}
-	why := "the pod is being deleted"
-	switch {
-	case w.reason != "":
-		why = "the pod has passed its deadline"
-	case w.wanted.Err() == nil:
-		why = "the pod has finished"
-	case w.cfg.Static:
-		why = "its manifest has changed or gone"
+	for _, c := range w.containers {
+		if c.run == nil {
+			continue
+		}
+		w.stop(c, grace, "Stopping container "+c.spec.Name, why)
+		if w.killAt.Before(c.run.stop.deadline) {
+			c.run.stop.deadline = w.killAt
+		}
 	}
-	running := false
+	if w.anyRuns() {
+		return
+	}
+	w.removeSandbox(ctx)
+	w.objects.Close()
+	w.cfg.Node.Addresses.Release(Identity(w.pod))
+	w.conclude()
+}
+
+// stop begins to end a running container, once. [Worker.pressStops] carries on,
+// and the exit arrives as any other does.
+func (w *Worker) stop(c *container, grace time.Duration, message, why string) {
+	if c.run.stop != nil {
+		return
+	}
+	w.event(c, v1.EventTypeNormal, events.KillingContainer, message)
+	c.run.endGuarding()
+	c.run.stop = &stopping{deadline: time.Now().Add(grace), why: why}
+	w.beforeStop(c)
+}
+
+// stopToRestart is stop for a container that has failed even if it exits cleanly.
+func (w *Worker) stopToRestart(c *container, grace time.Duration, message, why string) {
+	c.again = c.again || c.restartsOnFailure(&w.pod.Spec) && !podutil.ContainerShouldRestart(*c.spec, w.pod.Spec, 0)
+	w.stop(c, grace, message, why)
+}
+
+// pressStops sends the signals that are due. When the pod ends, sidecars wait for
+// the other containers and go from last to first.
+func (w *Worker) pressStops() {
+	ahead := false
 	for _, sidecars := range []bool{false, true} {
 		for _, c := range slices.Backward(w.containers) {
 			if c.run == nil || (c.role == roleSidecar) != sidecars {
 				continue
 			}
-			c.run.endGuarding()
-			expired := w.due(w.killAt)
-			if !sidecars || !running || expired {
-				w.stop(c, time.Until(w.killAt), "Stopping container "+c.spec.Name, why)
+			if c.run.stop != nil {
+				w.pressStop(c, sidecars && ahead && !w.killAt.IsZero())
 			}
-			if expired {
-				c.run.kill()
-			}
-			running = true
+			ahead = true
 		}
-	}
-	if !running {
-		w.finish(ctx)
 	}
 }
 
-// stop tells a running container to end, once. The exit arrives as any other does.
-func (w *Worker) stop(c *container, grace time.Duration, message, why string) {
-	if c.run.kill != nil {
-		return
+func (w *Worker) pressStop(c *container, awaitsTurn bool) {
+	stop := c.run.stop
+	expired := w.due(stop.deadline)
+	if stop.kill == nil {
+		if !expired && (stop.endHook != nil || awaitsTurn) {
+			return
+		}
+		if stop.endHook != nil {
+			stop.endHook()
+		}
+		w.step(wire.StepStop, c, time.Now()).done("tells %s to stop, because %s", w.title(c), stop.why)
+		w.signal(c.run, max(time.Until(stop.deadline), signalGrace))
 	}
-	w.event(c, v1.EventTypeNormal, events.KillingContainer, message)
-	w.step(wire.StepStop, c, time.Now()).done("tells %s to stop, because %s", w.title(c), why)
-	w.signal(c.run, grace)
+	if expired && w.due(stop.signalled.Add(signalGrace)) {
+		stop.kill()
+	}
 }
 
 func (w *Worker) signal(r *run, grace time.Duration) {
-	r.endGuarding()
 	ctx, kill := context.WithCancel(context.Background())
-	r.kill = kill
+	r.stop.signalled, r.stop.kill = time.Now(), kill
 	w.helpers.Go(func() {
 		defer kill()
-		r.Stop(ctx, max(grace, 0))
+		r.Stop(ctx, grace)
 	})
 }
 
-func (w *Worker) exited(c *container, exit runtime.Exit) {
-	ended := &v1.ContainerStateTerminated{
-		ExitCode: int32(exit.Code), Reason: "Completed", ContainerID: c.run.id, //nolint:gosec // exit codes are small
-		StartedAt: metav1.NewTime(c.run.startedAt), FinishedAt: metav1.NewTime(exit.At),
+// killWithin ends r with no hook and no word to anyone.
+func (w *Worker) killWithin(r *run, grace time.Duration) {
+	r.died()
+	if r.stop == nil {
+		r.stop = &stopping{deadline: time.Now()}
 	}
-	outcome, message := wire.OutcomeOK, ""
-	if exit.Code != 0 {
-		ended.Reason = "Error"
-		if c.run.kill == nil {
-			outcome, message = wire.OutcomeFailed, fmt.Sprintf("Error: exit code %d", exit.Code)
-		}
+	if r.stop.kill == nil {
+		w.signal(r, grace)
+	} else {
+		time.AfterFunc(grace, r.stop.kill)
 	}
-	w.step(wire.StepExit, c, exit.At).ended(outcome, message, "sees %s exit with code %d", w.title(c), exit.Code)
-	c.run, c.ended, c.endedBefore = nil, ended, c.ended
-	if w.killAt.IsZero() && !w.over() {
-		// The restart may follow at once, and must not hide that the pod was not ready.
-		w.report()
-	}
-}
-
-// finish frees what the pod held, once none of its containers runs.
-func (w *Worker) finish(ctx context.Context) {
-	step := w.step(wire.StepRemove, nil, time.Now())
-	if w.sandbox != nil {
-		if err := w.sandbox.Remove(ctx); err != nil {
-			w.event(nil, v1.EventTypeWarning, events.FailedToKillPod, "error killing pod: "+err.Error())
-			step.failed(err.Error(), "cannot remove the sandbox of %s", w.pod.Name)
-		} else {
-			step.done("removes the sandbox of %s", w.pod.Name)
-		}
-		w.sandbox = nil
-	}
-	w.cfg.Node.Addresses.Release(string(w.pod.UID))
-	w.conclude()
-}
-
-// conclude gives an end to every container whose turn had come.
-func (s *state) conclude() {
-	turn := true
-	for _, c := range s.containers {
-		c.waiting, c.again = nil, false
-		if c.ended == nil && turn {
-			c.image = c.spec.Image
-			c.ended = &v1.ContainerStateTerminated{
-				ExitCode: 137, Reason: "ContainerStatusUnknown",
-				Message: "The container could not be located when the pod was terminated",
-			}
-		}
-		if c.role != roleApp && !s.initialized && !c.succeeded() {
-			turn = false
-		}
-	}
-	s.hasSandbox, s.finished = false, true
 }
 
 // shutDown ends everything that the worker started, and tells nobody.
 func (w *Worker) shutDown(ctx context.Context) {
-	close(w.quit)
 	w.abandon()
 	for _, c := range w.containers {
 		if c.unusedLog != nil {
 			c.unusedLog.Close()
 		}
-		if c.run == nil {
-			continue
+		if c.run != nil {
+			w.killWithin(c.run, ShutdownGrace)
 		}
-		if c.run.kill == nil {
-			w.signal(c.run, ShutdownGrace)
-		}
-		defer time.AfterFunc(ShutdownGrace, c.run.kill).Stop()
 	}
 	w.helpers.Wait()
-	if w.sandbox != nil {
-		_ = w.sandbox.Remove(ctx)
-	}
+	_, _ = w.freeSandbox(ctx)
+	w.objects.Close()
 }

@@ -1,24 +1,29 @@
 // Package pod takes one pod through its life on a node, with the kubelet's
 // reasons, conditions and events.
 //
-// A [Worker] is one goroutine that owns all of its pod's state. Exits and
-// probe results reach it as messages, and after each it takes whatever steps
-// are due and reports the status. It reads ConfigMaps and Secrets but writes
-// nothing to the API: delivering the status is the caller's job.
+// A [Worker] is one goroutine that owns all of its pod's state. Exits and the
+// results of probes and hooks reach it as messages, and after each it takes
+// whatever steps are due and reports the status. It reads what the pod refers to
+// but writes nothing to the API: delivering the status is the caller's job.
 //
-//	admit.go      whether the node takes the pod
+//	admit.go      whether the node takes the pod; refuse.go, whether it may start
 //	setup.go      volumes and the sandbox
-//	container.go  one container's state, and what its policy makes of it
-//	start.go      back-off, create, start; image.go and env.go serve it
-//	probes.go     what probe results lead to
-//	stop.go       exits, grace periods and the end of the pod
-//	status.go     the status, as a pure function of that state
+//	state.go      the pod's state; container.go, one container's
+//	start.go      back-off, create, start; image.go serves it
+//	probes.go     what probe results lead to; hooks.go, the same for hooks
+//	stop.go       grace periods and the end of the pod; failure.go, eviction
+//	exit.go       what follows a container's exit
+//	status.go     the status, as a pure function of the state
+//	view.go       what logs, exec and the node see of a worker
 package pod
 
 import (
 	"context"
+	"maps"
+	"net"
 	"net/netip"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,20 +35,30 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"controlplane.example/playground/backend/node/ipam"
+	"controlplane.example/playground/backend/node/object"
 	"controlplane.example/playground/backend/node/podlog"
+	"controlplane.example/playground/backend/node/volume"
 	"controlplane.example/playground/backend/runtime"
 	"controlplane.example/playground/backend/tap"
 )
 
 // Node is what the workers of one node share.
 type Node struct {
-	Name        string
-	Address     netip.Addr
-	Allocatable func() v1.ResourceList
-	Addresses   *ipam.Pool
-	API         corev1.CoreV1Interface
-	Events      record.EventRecorder
-	Observe     func(tap.Action)
+	Name                string
+	Address, ClusterDNS netip.Addr
+	// Object returns the Node as it is now, and Services those of all namespaces.
+	Object   func() *v1.Node
+	Services func() []*v1.Service
+	// Dial, if set, connects from the node to a cluster address.
+	Dial      func(context.Context, netip.AddrPort) (net.Conn, error)
+	Addresses *ipam.Pool
+	API       corev1.CoreV1Interface
+	Objects   *object.Cache
+	Events    record.EventRecorder
+	Observe   func(tap.Action)
+	// RuntimeDown keeps workers from starting anything but host processes. Whoever
+	// clears it must call [Worker.Retry].
+	RuntimeDown atomic.Bool
 }
 
 // Config describes one worker.
@@ -51,7 +66,7 @@ type Config struct {
 	Node    *Node
 	Runtime runtime.Runtime
 	// Static is true for a pod from a file. OnHost is true if its containers are
-	// also host processes, which see hostPath volumes without any mount.
+	// also host processes, which get no volumes, hooks or security context.
 	Static, OnHost bool
 	// LogDir is the worker's alone while it runs. It is deleted with the pod,
 	// unless OnHost is set.
@@ -65,52 +80,49 @@ type Config struct {
 
 // Worker runs one pod. Its exported methods are safe for concurrent use.
 type Worker struct {
-	cfg Config
+	cfg     Config
+	objects *object.Reader
 
-	latest  atomic.Pointer[v1.Pod]
-	removed atomic.Bool
-	view    atomic.Pointer[view]
-	// wanted ends when the pod is deleted, to cut a pull, lookup or create short.
-	wanted  context.Context
-	abandon context.CancelFunc
-	changed chan struct{}
-	inbox   chan func()
-	quit    chan struct{}
-	helpers sync.WaitGroup
+	latest atomic.Pointer[v1.Pod]
+	// gone is the ID of a sandbox that the runtime has lost.
+	gone           atomic.Value
+	verdict        atomic.Pointer[failure]
+	removed, hurry atomic.Bool
+	view           atomic.Pointer[view]
+	// wanted ends when the pod is deleted or failed, to cut a pull, lookup or create short.
+	wanted                context.Context
+	abandon               context.CancelFunc
+	changed, volumesStale chan struct{}
+	inbox                 chan func()
+	helpers, removals     sync.WaitGroup
 
 	// The rest belongs to the goroutine of Run.
 	state
-	sandbox  runtime.Sandbox
-	admitted bool
-	mounted  bool
-	setup    retry
+	sandbox               runtime.Sandbox
+	volumes               *volume.Set
+	stopKeeping           func()
+	admitted, sandboxLost bool
+	setup, refused        retry
 	// killAt is when the grace period ends. It is zero until the pod is ending.
 	killAt   time.Time
 	wakeAt   time.Time
 	reported *v1.PodStatus
-	warned   map[string]bool
-}
-
-// view is what other goroutines may see of a worker.
-type view struct {
-	pod     *v1.Pod
-	logs    map[string]podlog.Series
-	running map[string]runtime.Container
 }
 
 // NewWorker takes up pod from where its status says it is. Containers that the
 // status shows as running count as lost in a reboot. Pods given to a worker are
-// never changed.
+// never changed, and need not be valid.
 func NewWorker(cfg Config, pod *v1.Pod) *Worker {
 	w := &Worker{
 		cfg:     cfg,
-		changed: make(chan struct{}, 1),
-		inbox:   make(chan func()),
-		quit:    make(chan struct{}),
-		state:   newState(pod, cfg.Node.Address, time.Now()),
-		warned:  map[string]bool{},
+		changed: make(chan struct{}, 1), volumesStale: make(chan struct{}, 1), inbox: make(chan func()),
+		state: newState(pod, cfg, time.Now()),
 	}
 	w.wanted, w.abandon = context.WithCancel(context.Background())
+	w.objects = cfg.Node.Objects.Reader(pod.Namespace, func() {
+		raise(w.volumesStale)
+		w.Retry()
+	})
 	if cfg.Rejection != nil {
 		w.settled = cfg.Rejection.status(pod, w.startTime)
 	}
@@ -122,11 +134,15 @@ func NewWorker(cfg Config, pod *v1.Pod) *Worker {
 
 // Update gives the worker a newer version of its pod.
 func (w *Worker) Update(pod *v1.Pod) {
-	if w.latest.Swap(pod) == pod {
+	old := w.latest.Swap(pod)
+	if old == pod {
 		return
 	}
 	if pod.DeletionTimestamp != nil {
 		w.abandon()
+	}
+	if old != nil && (old.Generation != pod.Generation || !maps.Equal(old.Labels, pod.Labels) || !maps.Equal(old.Annotations, pod.Annotations)) {
+		raise(w.volumesStale)
 	}
 	w.notify()
 }
@@ -138,17 +154,23 @@ func (w *Worker) Remove() {
 	w.notify()
 }
 
-// Pod returns the pod with its current status. The caller must not change it.
-func (w *Worker) Pod() *v1.Pod { return w.view.Load().pod }
+// Retry says that what the pod waits for may have come.
+func (w *Worker) Retry() {
+	w.hurry.Store(true)
+	w.notify()
+}
+
+// SandboxGone says that the runtime no longer lists that sandbox.
+func (w *Worker) SandboxGone(id string) {
+	w.gone.Store(id)
+	w.notify()
+}
 
 // Run returns once the pod is removed and has stopped. When ctx ends it stops
 // the containers within [ShutdownGrace] and reports nothing more.
 func (w *Worker) Run(ctx context.Context) {
 	defer context.AfterFunc(ctx, w.abandon)()
-	defer w.shutDown(context.WithoutCancel(ctx))
-	for _, c := range w.containers {
-		c.logs = podlog.Open(w.cfg.LogDir, c.spec.Name)
-	}
+	defer w.shutDown(ctx)
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for ctx.Err() == nil {
@@ -178,16 +200,29 @@ func (w *Worker) Run(ctx context.Context) {
 
 // sync takes every step that is due. It is safe to call at any time.
 func (w *Worker) sync(ctx context.Context, removed bool) {
-	w.adopt(w.latest.Load())
+	w.adopt(w.latest.Load(), w.cfg, time.Now())
+	hurry := w.hurry.Swap(false)
+	if hurry {
+		w.setup.at = time.Time{}
+	}
+	for _, c := range w.containers {
+		if c.logs == nil {
+			c.logs = podlog.Open(w.cfg.LogDir, c.spec.Name)
+		}
+		if hurry {
+			c.attempt.at = time.Time{}
+		}
+	}
 	if w.cfg.Rejection != nil && w.reported == nil {
 		w.announceRejection()
 	}
 	if !w.finished {
-		if grace, ending := w.ending(removed, time.Now()); ending {
-			w.terminate(ctx, grace)
+		if why, grace := w.ending(removed); why != "" {
+			w.terminate(ctx, why, grace)
 		} else {
 			w.advance(ctx)
 		}
+		w.pressStops()
 	}
 	if ctx.Err() == nil {
 		w.report()
@@ -196,25 +231,37 @@ func (w *Worker) sync(ctx context.Context, removed bool) {
 
 // advance moves a pod that should be running towards that.
 func (w *Worker) advance(ctx context.Context) {
+	if w.refusal != nil {
+		w.refuse()
+		return
+	}
 	if !w.admitted {
 		w.admitted = true
 		w.announceAdmission()
 		w.report()
 	}
-	w.warnUnsupported()
-	if w.sandbox == nil && !w.prepare(ctx) {
+	if w.cfg.Node.RuntimeDown.Load() && !w.cfg.OnHost {
 		return
 	}
-	for _, c := range w.containers {
-		if w.wanted.Err() != nil {
-			return
-		}
-		w.tend(ctx, c)
-		if c.role != roleApp && !w.initialized && !c.letsNextStart() {
-			return
-		}
+	if w.sandbox != nil && w.gone.Load() == w.sandbox.ID() && !w.replaceSandbox(ctx) {
+		return
 	}
-	w.initialized = true
+	if w.restartingAll = w.restartingAll && slices.ContainsFunc(w.containers, func(c *container) bool { return c.run != nil && c.again }); w.restartingAll || !w.prepare(ctx) {
+		return
+	}
+	// An ephemeral container waits for nobody, so that it can debug a stuck pod.
+	held := false
+	for _, c := range w.containers {
+		if w.wanted.Err() != nil || w.restartingAll {
+			return
+		}
+		if held && c.role != roleEphemeral {
+			continue
+		}
+		w.initialized = w.initialized || c.role == roleApp
+		w.tend(ctx, c)
+		held = c.run != nil && c.run.creating || !w.initialized && !c.letsNextStart()
+	}
 }
 
 func (w *Worker) report() {
@@ -233,34 +280,24 @@ func (w *Worker) report() {
 	}
 }
 
-func (w *Worker) show(status *v1.PodStatus) {
-	pod := *w.pod
-	pod.Status = *status
-	logs := map[string]podlog.Series{}
-	running := map[string]runtime.Container{}
-	for _, c := range w.containers {
-		if c.run != nil {
-			running[c.spec.Name] = c.run.Container
-		}
-		if c.logs != nil {
-			logs[c.spec.Name] = *c.logs
-		}
-	}
-	w.view.Store(&view{pod: &pod, logs: logs, running: running})
-}
+func (w *Worker) notify() { raise(w.changed) }
 
-func (w *Worker) notify() {
+func raise(signal chan struct{}) {
 	select {
-	case w.changed <- struct{}{}:
+	case signal <- struct{}{}:
 	default:
 	}
 }
 
-// post has the worker's goroutine call handle, unless Run is returning.
-func (w *Worker) post(handle func()) {
+// post has the worker's goroutine call handle, unless ctx ends first.
+func (w *Worker) post(ctx context.Context, handle func()) {
 	select {
-	case w.inbox <- handle:
-	case <-w.quit:
+	case w.inbox <- func() {
+		if ctx.Err() == nil {
+			handle()
+		}
+	}:
+	case <-ctx.Done():
 	}
 }
 
@@ -278,6 +315,3 @@ func (w *Worker) wake(at time.Time) {
 		w.wakeAt = at
 	}
 }
-
-// Running returns the running containers by name. The caller must not change the map.
-func (w *Worker) Running() map[string]runtime.Container { return w.view.Load().running }

@@ -34,6 +34,7 @@ type Log struct {
 	// split, and the newer one split to end.
 	start, split, end int64
 	unfinished        []byte
+	mark              bookmark
 	changed           chan struct{} // nil while no reader waits
 }
 
@@ -55,6 +56,7 @@ func (l *Log) Write(p []byte) (int, error) {
 			rest = after
 		default:
 			l.unfinished = bytes.Clone(rest)
+			l.wake()
 			return len(p), nil
 		}
 	}
@@ -112,25 +114,33 @@ func (l *Log) wake() {
 	}
 }
 
-// since returns the entries still held from position on, the position after
-// them, and a channel that closes when there is more: nil if there will be none.
-func (l *Log) since(position int64) (entries []byte, next int64, more <-chan struct{}, err error) {
+// remainder is what a log holds from some position on.
+type remainder struct {
+	entries []byte
+	// unfinished is a line that has begun, and next the position that it will have.
+	unfinished []byte
+	next       int64
+	// more closes when there is more. It is nil if there will be none.
+	more <-chan struct{}
+}
+
+func (l *Log) since(position int64) (remainder, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.path == "" {
-		return nil, position, nil, nil
+		return remainder{next: position}, nil
 	}
 	position = max(position, l.start)
-	entries = make([]byte, l.end-position)
+	entries := make([]byte, l.end-position)
 	older := max(l.split-position, 0)
-	err = errors.Join(
+	err := errors.Join(
 		readAt(l.path+rotatedSuffix, entries[:older], position-l.start),
 		readAt(l.path, entries[older:], position+older-l.split),
 	)
 	if l.file != nil && l.changed == nil {
 		l.changed = make(chan struct{})
 	}
-	return entries, l.end, l.changed, err
+	return remainder{entries, bytes.Clone(l.unfinished), l.end, l.changed}, err
 }
 
 // move renames the files of a closed log, or deletes them if path is empty.

@@ -25,11 +25,14 @@ func (l *Log) Copy(ctx context.Context, w io.Writer, q Query) error {
 	var position, written int64
 	out := renderer{Query: q}
 	for first := true; ; first = false {
-		entries, next, more, err := l.since(position)
+		rest, err := l.since(position)
 		if err != nil {
 			return err
 		}
-		position = next
+		entries, more := rest.entries, rest.more
+		if position = rest.next; q == (Query{}) {
+			l.setMark(position)
+		}
 		if first && q.Tail != nil {
 			entries = tail(entries, *q.Tail)
 		}

@@ -1,6 +1,7 @@
 package podlog
 
 import (
+	"net/url"
 	"os"
 	"path/filepath"
 )
@@ -18,6 +19,7 @@ type Series struct {
 // Open returns the series of a container in dir, with any logs that an earlier
 // Series left there.
 func Open(dir, container string) *Series {
+	container = url.PathEscape(container)
 	s := &Series{
 		latestPath:   filepath.Join(dir, container+".log"),
 		previousPath: filepath.Join(dir, container+".previous.log"),

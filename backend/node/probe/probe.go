@@ -1,22 +1,18 @@
-// Package probe runs the startup, readiness and liveness probes of a container.
+// Package probe runs the probes and lifecycle hooks of a container.
 //
-// Every connection goes through the caller's [Dialer] to a port of the pod.
-// Nothing is resolved or dialled on the host, whatever a probe or a redirect names.
+//	probe.go   when a probe runs, and what its attempts add up to
+//	target.go  one attempt, or one hook
+//
+// Every connection goes through the caller's [Dialer]. Nothing is resolved or
+// dialled on the host, whatever a probe or a redirect names.
 package probe
 
 import (
 	"context"
-	"crypto/tls"
-	"fmt"
-	"net"
-	"net/http"
-	"net/netip"
-	"strconv"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
 	upstream "k8s.io/kubernetes/pkg/probe"
-	httpprobe "k8s.io/kubernetes/pkg/probe/http"
 )
 
 // Kind is the purpose of a probe, spelled as in the kubelet's events.
@@ -29,29 +25,34 @@ const (
 	Liveness  Kind = "Liveness"
 )
 
-// Dialer connects to a TCP port of the pod.
-type Dialer func(ctx context.Context, port int) (net.Conn, error)
+// The kubelet notices a new container only at its next relist, so a server has
+// about a second to open its port. Until then we try often and count no failure.
+const (
+	settleTime  = time.Second
+	settlePause = 10 * time.Millisecond
+)
 
 // Prober is one probe of one run of a container.
 type Prober struct {
+	Target
 	Kind      Kind
 	Spec      *v1.Probe
-	Container *v1.Container
 	StartedAt time.Time
-	PodIP     netip.Addr
-	Dial      Dialer
 }
 
 // Result is one attempt.
 type Result struct {
-	Began  time.Time
-	Passed bool
-	// Output says why the attempt failed.
-	Output string
+	Began time.Time
+	// Outcome is Unknown if the probe could not be run, which counts neither way.
+	Outcome upstream.Result
+	Output  string
 	// Decisive is true when the attempt completes a threshold and so changes
 	// the verdict, or gives the first one.
 	Decisive bool
 }
+
+// Passed is true also of a warning.
+func (r Result) Passed() bool { return r.Outcome == upstream.Success || r.Outcome == upstream.Warning }
 
 // Of returns the container's probe of that kind, or nil.
 func Of(c *v1.Container, kind Kind) *v1.Probe {
@@ -65,13 +66,8 @@ func Of(c *v1.Container, kind Kind) *v1.Probe {
 	}
 }
 
-// Supported reports whether spec is a probe that a Prober can run.
-func Supported(spec *v1.Probe) bool {
-	return spec != nil && (spec.HTTPGet != nil || spec.TCPSocket != nil)
-}
-
-// Run reports each attempt that fails or is decisive. It returns when ctx
-// ends, after a startup probe's verdict, or when a liveness probe has failed.
+// Run reports each attempt that is decisive or no plain success. It returns when
+// ctx ends, after a startup probe's verdict, or when a liveness probe has failed.
 func (p Prober) Run(ctx context.Context, report func(Result)) {
 	period := seconds(max(p.Spec.PeriodSeconds, 1))
 	delay := seconds(p.Spec.InitialDelaySeconds)
@@ -82,7 +78,7 @@ func (p Prober) Run(ctx context.Context, report func(Result)) {
 	timer := time.NewTimer(time.Until(p.StartedAt.Add(delay)))
 	defer timer.Stop()
 	var tally tally
-	for {
+	for pause := settlePause; ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -90,69 +86,23 @@ func (p Prober) Run(ctx context.Context, report func(Result)) {
 		}
 		timer.Reset(period)
 		result := Result{Began: time.Now()}
-		result.Passed, result.Output = p.attempt(ctx)
+		result.Outcome, result.Output = p.attempt(ctx, p.Spec)
 		if ctx.Err() != nil {
 			return
 		}
-		result.Decisive = tally.add(result.Passed, p.Spec)
-		if result.Decisive || !result.Passed {
+		if left := p.StartedAt.Add(settleTime).Sub(result.Began); left > 0 && !result.Passed() {
+			timer.Reset(min(pause, left))
+			pause *= 2
+			continue
+		}
+		result.Decisive = result.Outcome != upstream.Unknown && tally.add(result.Passed(), p.Spec)
+		if result.Decisive || result.Outcome != upstream.Success {
 			report(result)
 		}
-		if result.Decisive && (p.Kind == Startup || p.Kind == Liveness && !result.Passed) {
+		if result.Decisive && (p.Kind == Startup || p.Kind == Liveness && !result.Passed()) {
 			return
 		}
 	}
-}
-
-func (p Prober) attempt(ctx context.Context) (passed bool, output string) {
-	ctx, cancel := context.WithTimeout(ctx, seconds(max(p.Spec.TimeoutSeconds, 1)))
-	defer cancel()
-	if p.Spec.HTTPGet != nil {
-		return p.get(ctx)
-	}
-	port, err := upstream.ResolveContainerPort(p.Spec.TCPSocket.Port, p.Container)
-	if err != nil {
-		return false, err.Error()
-	}
-	conn, err := p.Dial(ctx, port)
-	if err != nil {
-		return false, err.Error()
-	}
-	_ = conn.Close()
-	return true, ""
-}
-
-func (p Prober) get(ctx context.Context) (passed bool, output string) {
-	request, err := httpprobe.NewRequestForHTTPGetAction(p.Spec.HTTPGet, p.Container, p.PodIP.String(), "probe")
-	if err != nil {
-		return false, err.Error()
-	}
-	client := &http.Client{
-		CheckRedirect: httpprobe.RedirectChecker(false),
-		Transport: &http.Transport{
-			DisableKeepAlives:  true,
-			DisableCompression: true,
-			// The kubelet does not verify a pod's certificate either.
-			TLSClientConfig:     &tls.Config{InsecureSkipVerify: true}, //nolint:gosec
-			TLSHandshakeTimeout: seconds(max(p.Spec.TimeoutSeconds, 1)),
-			DialContext: func(_ context.Context, _, address string) (net.Conn, error) {
-				_, digits, _ := net.SplitHostPort(address)
-				port, err := strconv.Atoi(digits)
-				if err != nil {
-					return nil, fmt.Errorf("no port in %q", address)
-				}
-				return p.Dial(ctx, port)
-			},
-		},
-	}
-	result, output, err := httpprobe.DoHTTPProbe(request.WithContext(ctx), client)
-	switch {
-	case err != nil:
-		return false, err.Error()
-	case result == upstream.Failure:
-		return false, output
-	}
-	return true, ""
 }
 
 // tally applies a probe's thresholds to its attempts.

@@ -1,21 +1,57 @@
 package pod
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
+	v1 "k8s.io/api/core/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"controlplane.example/playground/backend/node/podlog"
+	"controlplane.example/playground/backend/runtime"
 )
+
+// view is what other goroutines may see of a worker.
+type view struct {
+	pod     *v1.Pod
+	sandbox runtime.Sandbox
+	running map[string]runtime.Container
+	logs    map[string]podlog.Series
+}
+
+func (w *Worker) show(status *v1.PodStatus) {
+	v := &view{pod: new(*w.pod), sandbox: w.sandbox, running: map[string]runtime.Container{}, logs: map[string]podlog.Series{}}
+	v.pod.Status = *status
+	for _, c := range w.containers {
+		if c.run != nil {
+			v.running[c.spec.Name] = c.run.Container
+		}
+		if c.unusedLog != nil {
+			v.logs[c.spec.Name] = podlog.Series{Latest: c.logs.Previous}
+		} else if c.logs != nil {
+			v.logs[c.spec.Name] = *c.logs
+		}
+	}
+	w.view.Store(v)
+}
+
+// Pod returns the pod with its current status. The caller must not change it.
+func (w *Worker) Pod() *v1.Pod { return w.view.Load().pod }
+
+// Sandbox is nil while the pod has none.
+func (w *Worker) Sandbox() runtime.Sandbox { return w.view.Load().sandbox }
+
+// Running returns the running containers by name. The caller must not change the map.
+func (w *Worker) Running() map[string]runtime.Container { return w.view.Load().running }
 
 // Log returns the log that kubectl logs would show, or the kubelet's reason why
 // there is none. An empty name means the pod's first container.
 func (w *Worker) Log(name string, previous bool) (*podlog.Log, error) {
 	view := w.view.Load()
 	pod := view.pod
-	name = cmp.Or(name, pod.Spec.Containers[0].Name)
+	if name == "" && len(pod.Spec.Containers) > 0 {
+		name = pod.Spec.Containers[0].Name
+	}
 	all := slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses, pod.Status.EphemeralContainerStatuses)
 	status, found := podutil.GetContainerStatus(all, name)
 	if !found {
