@@ -2,8 +2,9 @@ package pod
 
 import (
 	"fmt"
+	"io/fs"
 	"math/rand"
-	"net/netip"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,10 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"sigs.k8s.io/randfill"
+
+	"controlplane.example/playground/backend/node/podspec"
+	"controlplane.example/playground/backend/runtime"
 )
 
 func TestBackOffDoublesToItsLimitAndForgetsAfterALongRun(t *testing.T) {
@@ -20,8 +25,8 @@ func TestBackOffDoublesToItsLimitAndForgetsAfterALongRun(t *testing.T) {
 		var b backOff
 		now, want := time.Unix(0, 0), time.Duration(0)
 		for _, seconds := range uptimes {
-			uptime := time.Duration(seconds%660) * time.Second
-			if uptime > 10*time.Minute {
+			uptime := time.Duration(seconds%132) * time.Second
+			if uptime > 2*time.Minute {
 				want = 0
 			}
 			crashed := now.Add(uptime)
@@ -30,8 +35,8 @@ func TestBackOffDoublesToItsLimitAndForgetsAfterALongRun(t *testing.T) {
 			}
 			now = crashed.Add(want)
 			b = b.tried(crashed, now)
-			if want = min(2*want, 300*time.Second); want == 0 {
-				want = 10 * time.Second
+			if want = min(2*want, 60*time.Second); want == 0 {
+				want = 2 * time.Second
 			}
 		}
 		return true
@@ -56,15 +61,18 @@ func TestStatusStaysConsistent(t *testing.T) {
 				return strings.Join(list, ", ")
 			}
 			spec := fmt.Sprintf("{restartPolicy: %s, initContainers: [%s], containers: [%s]}", pick("Always", "OnFailure", "Never"),
-				containers("i", random.Intn(3), "", "restartPolicy: Always"), containers("c", 1+random.Intn(2), ""))
+				containers("i", random.Intn(3), "", "restartPolicy: Always"), containers("c", 1+random.Intn(2), "", `lifecycle: {postStart: {exec: {command: [1s, "0"]}}}`))
 			r := runPod(t, parsePod(t, spec))
 			before := r.after(0)
 			for turn := range 20 {
 				switch action := random.Intn(8); {
 				case turn == 19:
-					r.edit(deleteWithGrace(2))
+					r.edit(deleteWithGrace(1))
+					r.after(signalGrace)
 				case action == 0:
 					r.edit(func(p *v1.Pod) { p.Spec.Containers[0].Image = pick("x", "y", "nginx:1.91") })
+				case action == 2:
+					r.loseSandbox()
 				case action == 1:
 					r.shutDown()
 					r = runPod(t, r.Pod())
@@ -107,25 +115,62 @@ func inconsistency(before, after v1.PodStatus) string {
 	return ""
 }
 
-func TestEnvironmentAndExpansion(t *testing.T) {
-	s := state{ip: netip.MustParseAddr("10.244.1.2"), pod: parsePod(t, `
-containers:
-- name: a
-  args: ["$(URL)", "$$(URL)", "$(MISSING)"]
-  resources: {limits: {memory: 64Mi}}
-  envFrom: [{prefix: C_, configMapRef: {name: settings}}]
-  env:
-  - {name: EARLY, value: "$(IP)"}
-  - {name: IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
-  - {name: URL, value: "$(IP):$(C_PORT)"}
-  - {name: MB, valueFrom: {resourceFieldRef: {resource: limits.memory, divisor: 1Mi}}}
-  - {name: MISSING, valueFrom: {secretKeyRef: {name: s, key: none, optional: true}}}`)}
-	settings := &objects{read: map[objectKey]map[string]string{
-		{kindConfigMap, "settings"}: {"PORT": "80"}, {kindSecret, "s"}: {},
-	}}
-	spec, err := s.containerSpec(&s.pod.Spec.Containers[0], nil, settings)
-	const want = "[C_PORT=80 EARLY=$(IP) IP=10.244.1.2 MB=64 URL=10.244.1.2:80] [10.244.1.2:80 $(URL) $(MISSING)]"
-	if got := fmt.Sprint(spec.Env, spec.Args); err != nil || got != want {
-		t.Errorf("got %s, %v", got, err)
+// A pod can be written straight into etcd, with anything in any field.
+func TestNoSpecPanicsOrStartsWhatIsRefused(t *testing.T) {
+	const base = `{securityContext: {}, volumes: [{name: v, emptyDir: {}}, {name: d, downwardAPI: {items: [{path: name, fieldRef: {fieldPath: metadata.name}}]}}],
+  initContainers: [{name: i, image: x, args: [1s, "0"]}], ephemeralContainers: [{name: e, image: x}],
+  containers: [{name: a, image: x, securityContext: {}, env: [{name: A, value: b}], lifecycle: {preStop: {sleep: {seconds: 1}}},
+    readinessProbe: {tcpSocket: {port: 80}}, volumeMounts: [{name: v, mountPath: /v}, {name: d, mountPath: /d}]}]}`
+	started, refused := 0, 0
+	for seed := range int64(1500) {
+		synctest.Test(t, func(t *testing.T) {
+			random := rand.New(rand.NewSource(seed))
+			fuzzer := randfill.NewWithSeed(seed).NilChance(0.6).NumElements(0, 2).MaxDepth(9)
+			pod := parsePod(t, base)
+			c := &pod.Spec.Containers[0]
+			parts := []any{&pod.Spec, &pod.Spec, &pod.Status, c, c, c.SecurityContext, pod.Spec.SecurityContext, c.ReadinessProbe, c.Lifecycle,
+				&c.Env[0], &c.VolumeMounts[0], &pod.Spec.Volumes[0].VolumeSource, &pod.Spec.InitContainers[0], &pod.Spec.EphemeralContainers[0].EphemeralContainerCommon}
+			for range 1 + random.Intn(2) {
+				part := reflect.ValueOf(parts[random.Intn(len(parts))]).Elem()
+				if field := part.Field(random.Intn(part.NumField())); random.Intn(4) == 0 {
+					field.SetZero()
+				} else {
+					fuzzer.Fill(field.Addr().Interface())
+				}
+			}
+			Admit(pod, &v1.Node{}, []*v1.Pod{pod})
+			r := runPod(t, pod)
+			status := r.after(5 * time.Second)
+			_, _ = r.Log("", false)
+			if err := podspec.Check(pod, false); err != nil {
+				refused++
+				if r.runtime.made > 0 {
+					t.Errorf("seed %d got a sandbox despite: %v", seed, err)
+				}
+				if !podutil.IsPodPhaseTerminal(status.Phase) && status.Message != err.Error() {
+					t.Errorf("seed %d does not say %q: %v", seed, err, &status)
+				}
+			}
+			for _, spec := range r.runtime.specs {
+				started++
+				for _, name := range spec.Security.KeepCapabilities {
+					if !slices.Contains(runtime.DefaultCapabilities, name) {
+						t.Errorf("seed %d gains %s", seed, name)
+					}
+				}
+				for _, m := range spec.Mounts {
+					if m.SubPath != "" && !fs.ValidPath(m.SubPath) {
+						t.Errorf("seed %d leaves its volume: %q", seed, m.SubPath)
+					}
+				}
+			}
+			r.edit(deleteWithGrace(1))
+			if status := r.after(5 * time.Second); !podutil.IsPodPhaseTerminal(status.Phase) {
+				t.Errorf("seed %d cannot be deleted: %v", seed, &status)
+			}
+		})
+	}
+	if started < 500 || refused < 200 {
+		t.Errorf("the specs are one-sided: %d containers started, %d pods refused", started, refused)
 	}
 }

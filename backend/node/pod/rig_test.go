@@ -2,9 +2,10 @@ package pod
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"net/netip"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -12,13 +13,14 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	typed "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
 	corev1 "k8s.io/kubernetes/pkg/apis/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"controlplane.example/playground/backend/node/ipam"
-	"controlplane.example/playground/backend/runtime"
-	"controlplane.example/playground/backend/runtime/sim"
+	"controlplane.example/playground/backend/node/object"
 	"controlplane.example/playground/backend/tap"
 )
 
@@ -27,6 +29,9 @@ type rig struct {
 	*Worker
 	t        *testing.T
 	shutDown func()
+	runtime  *fake
+	recorder *record.FakeRecorder
+	events   string
 
 	mu    sync.Mutex
 	steps []string
@@ -49,9 +54,12 @@ func runPod(t *testing.T, pod *v1.Pod) *rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, began := &rig{t: t}, time.Now()
+	r, began := &rig{t: t, runtime: newFake(), recorder: record.NewFakeRecorder(4096)}, time.Now()
+	api := typed.NewForConfigOrDie(&rest.Config{Transport: noObjects{}, QPS: -1})
 	node := &Node{
-		Name: "node-1", Address: netip.MustParseAddr("10.0.0.11"), Addresses: addresses, Events: &record.FakeRecorder{},
+		Name: "node-1", Address: netip.MustParseAddr("10.0.0.11"), Addresses: addresses, Events: r.recorder,
+		API: api, Objects: object.NewCache(api),
+		Object: func() *v1.Node { return &v1.Node{} }, Services: func() []*v1.Service { return nil },
 		Observe: func(a tap.Action) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
@@ -59,7 +67,7 @@ func runPod(t *testing.T, pod *v1.Pod) *rig {
 			r.steps = append(r.steps, strings.TrimSpace(fmt.Sprint(time.Since(began), " ", step.Step, " ", step.Container)))
 		},
 	}
-	r.Worker = NewWorker(Config{Node: node, Runtime: scripted{sim.New()}, LogDir: t.TempDir(), Report: func(*v1.PodStatus, bool) {}}, pod)
+	r.Worker = NewWorker(Config{Node: node, Runtime: r.runtime, LogDir: t.TempDir(), Report: func(*v1.PodStatus, bool) {}}, pod)
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { r.Run(ctx) })
@@ -67,7 +75,12 @@ func runPod(t *testing.T, pod *v1.Pod) *rig {
 		cancel()
 		running.Wait()
 	}
-	t.Cleanup(r.shutDown)
+	t.Cleanup(func() {
+		r.shutDown()
+		if left, _ := r.runtime.Relist(ctx); len(left) > 0 {
+			t.Errorf("sandboxes outlive the worker: %v", left)
+		}
+	})
 	return r
 }
 
@@ -100,61 +113,28 @@ func (r *rig) edit(change func(*v1.Pod)) {
 	r.Update(pod)
 }
 
-// scripted adds one program to the simulated runtime: a container with the args
-// [DURATION, CODE] exits with that code after that time, and ignores SIGTERM.
-type scripted struct{ runtime.Runtime }
-
-func (s scripted) RunSandbox(ctx context.Context, spec runtime.SandboxSpec) (runtime.Sandbox, error) {
-	sandbox, err := s.Runtime.RunSandbox(ctx, spec)
-	return scriptedSandbox{sandbox}, err
-}
-
-type scriptedSandbox struct{ runtime.Sandbox }
-
-func (s scriptedSandbox) CreateContainer(ctx context.Context, spec runtime.ContainerSpec) (runtime.Container, error) {
-	if len(spec.Args) != 2 {
-		return s.Sandbox.CreateContainer(ctx, spec)
+// expectEvent looks for an Event whose "TYPE REASON MESSAGE" contains want.
+func (r *rig) expectEvent(want string) {
+	r.t.Helper()
+	for len(r.recorder.Events) > 0 {
+		r.events += <-r.recorder.Events + "\n"
 	}
-	c := &script{exited: make(chan struct{})}
-	var err error
-	if c.lasts, err = time.ParseDuration(spec.Args[0]); err == nil {
-		c.code, err = strconv.Atoi(spec.Args[1])
+	if !strings.Contains(r.events, want) {
+		r.t.Errorf("no event %q in:\n%s", want, r.events)
 	}
-	return c, err
 }
 
-type script struct {
-	lasts  time.Duration
-	code   int
-	once   sync.Once
-	exited chan struct{}
-	exit   runtime.Exit
+// noObjects is an API server that refuses every request.
+type noObjects struct{}
+
+func (noObjects) RoundTrip(*http.Request) (*http.Response, error) {
+	return nil, errors.New("no API server")
 }
 
-func (c *script) ID() string { return "script" }
-
-func (c *script) Start(context.Context) error {
-	time.AfterFunc(c.lasts, func() { c.end(c.code) })
-	return nil
-}
-
-func (c *script) end(code int) {
-	c.once.Do(func() {
-		c.exit = runtime.Exit{Code: code, At: time.Now()}
-		close(c.exited)
-	})
-}
-
-func (c *script) Wait() runtime.Exit {
-	<-c.exited
-	return c.exit
-}
-
-func (c *script) Stop(ctx context.Context, grace time.Duration) {
-	select {
-	case <-c.exited:
-	case <-ctx.Done():
-	case <-time.After(grace):
+// loseSandbox does what a relist would, after the pod's sandbox has died.
+func (r *rig) loseSandbox() {
+	if sandbox := r.Sandbox(); sandbox != nil {
+		r.runtime.locked(func() { delete(r.runtime.sandboxes, sandbox.ID()) })
+		r.SandboxGone(sandbox.ID())
 	}
-	c.end(137)
 }

@@ -24,8 +24,8 @@ func waitingReason(s v1.PodStatus) string {
 func TestCrashRestartsAtOnceAndThenBacksOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := runPod(t, parsePod(t, `containers: [{name: a, image: x, args: [1s, "1"]}]`))
-		status := r.after(40 * time.Second)
-		r.expect("start backoff", "0s start a, 1s start a, 3s backoff a, 12s start a, 14s backoff a, 33s start a, 35s backoff a")
+		status := r.after(12 * time.Second)
+		r.expect("start backoff", "0s start a, 1s start a, 3s backoff a, 4s start a, 6s backoff a, 9s start a, 11s backoff a")
 		c := status.ContainerStatuses[0]
 		if status.Phase != v1.PodRunning || waitingReason(status) != reasonCrashLoop || c.RestartCount != 3 || c.LastTerminationState.Terminated.ExitCode != 1 {
 			t.Errorf("status: %v", &status)
@@ -45,7 +45,7 @@ func TestRestartPolicies(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			r := runPod(t, parsePod(t, `{restartPolicy: `+c.policy+`, containers: [{name: a, image: x, args: [1s, "`+c.code+`"]}]}`))
-			if s := r.after(5 * time.Second); s.Phase != c.phase || s.ContainerStatuses[0].RestartCount != c.restarts {
+			if s := r.after(3 * time.Second); s.Phase != c.phase || s.ContainerStatuses[0].RestartCount != c.restarts {
 				t.Errorf("%+v: %v", c, &s)
 			}
 		})
@@ -115,7 +115,7 @@ func TestShutdownCutsALongGracePeriodShort(t *testing.T) {
 func TestPullBacksOffUntilTheImageIsCorrected(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := runPod(t, parsePod(t, `containers: [{name: a, image: "nginx:1.91"}]`))
-		if first, later := waitingReason(r.after(0)), waitingReason(r.after(35*time.Second)); first != reasonPullError || later != reasonPullBackOff {
+		if first, later := waitingReason(r.after(0)), waitingReason(r.after(8*time.Second)); first != reasonPullError || later != reasonPullBackOff {
 			t.Errorf("reasons: %s, then %s", first, later)
 		}
 		r.edit(func(p *v1.Pod) { p.Spec.Containers[0].Image = "nginx:1.19" })
@@ -124,14 +124,14 @@ func TestPullBacksOffUntilTheImageIsCorrected(t *testing.T) {
 		if c := r.after(0).ContainerStatuses[0]; c.Image != "nginx:1.27" || c.RestartCount != 1 || !c.Ready {
 			t.Errorf("status: %v", &c)
 		}
-		r.expect("pull start stop", "0s pull a, 10s pull a, 30s pull a, 35s pull a, 35s start a, 36s stop a, 36s pull a, 36s start a")
+		r.expect("pull start stop", "0s pull a, 2s pull a, 6s pull a, 8s pull a, 8s start a, 9s stop a, 9s pull a, 9s start a")
 	})
 }
 
 func TestOnlyProbeVerdictsAreObserved(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := runPod(t, parsePod(t, `containers: [{name: a, image: nginx, readinessProbe: {httpGet: {port: 80}, periodSeconds: 1},
-  livenessProbe: {httpGet: {port: 80, path: /missing}}}]`))
+		r := runPod(t, parsePod(t, `containers: [{name: a, image: nginx, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1},
+  livenessProbe: {exec: {command: [0s, "1"]}}}]`))
 		r.after(35 * time.Second)
 		r.expect("start probe ready stop", "0s start a, 0s probe a, 0s ready, 30s probe a, 30s stop a, 30s start a, 30s probe a, 30s ready")
 	})
