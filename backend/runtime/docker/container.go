@@ -1,11 +1,8 @@
 package docker
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
 	"path"
 	"sync"
 	"sync/atomic"
@@ -220,28 +217,6 @@ func (c *container) Stop(ctx context.Context, grace time.Duration) {
 		}
 	})()
 	<-c.exited
-}
-
-// Usage takes up to a second on engines before 25, which sample on a timer.
-func (c *container) Usage(ctx context.Context) (runtime.Usage, error) {
-	if !c.running() {
-		return runtime.Usage{}, errNotRunning
-	}
-	response, err := c.engine.client.ContainerStatsOneShot(ctx, c.id)
-	if err != nil {
-		return runtime.Usage{}, plain(err)
-	}
-	defer func() { _ = response.Body.Close() }()
-	var stats containers.StatsResponse
-	if err := json.NewDecoder(response.Body).Decode(&stats); errors.Is(err, io.EOF) || (err == nil && stats.Read.IsZero()) {
-		return runtime.Usage{}, errNotRunning
-	} else if err != nil {
-		return runtime.Usage{}, err
-	}
-	// The first name is cgroup v1's, and the second v2's.
-	memory := stats.MemoryStats
-	reclaimable := cmp.Or(memory.Stats["total_inactive_file"], memory.Stats["inactive_file"])
-	return runtime.Usage{CPU: time.Duration(stats.CPUStats.CPUUsage.TotalUsage), Memory: int64(memory.Usage - min(reclaimable, memory.Usage))}, nil
 }
 
 func (c *container) Remove(ctx context.Context) error {

@@ -7,7 +7,7 @@
 //
 // [Find] locates an engine (find.go). [Engine] is its use by one sandbox
 // (engine.go, health.go, image.go); sandbox.go and volumes.go are a pod, and
-// container.go, attach.go and exec.go a container. All that is created carries the
+// container.go, attach.go, exec.go and usage.go a container. All that is created has the
 // instance's label, and nothing else is ever removed (sweep.go). The packages below:
 //
 //	confine   what the engine is asked to create, and the limits

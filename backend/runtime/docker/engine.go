@@ -47,7 +47,8 @@ type Engine struct {
 	client      *client.Client
 	pause, demo *builtin.Image
 	stores      *store.Keeper
-	health      health
+	health      shared[error]
+	usage       sync.Map // of *shared[usages], by node
 	version     atomic.Pointer[string]
 
 	life context.Context
@@ -220,13 +221,20 @@ func (n node) Relist(ctx context.Context) ([]string, error) {
 	if err := n.check(ctx); err != nil {
 		return nil, err
 	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
 	var ids []string
-	for s := range n.sandboxes {
-		if s.node == n.name && s.alive.Err() == nil {
-			ids = append(ids, s.ID())
-		}
+	for _, s := range n.alive() {
+		ids = append(ids, s.ID())
 	}
 	return ids, nil
+}
+
+func (n node) alive() (sandboxes []*sandbox) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for s := range n.sandboxes {
+		if s.node == n.name && s.alive.Err() == nil {
+			sandboxes = append(sandboxes, s)
+		}
+	}
+	return sandboxes
 }

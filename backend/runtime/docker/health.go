@@ -1,8 +1,8 @@
 package docker
 
 import (
+	"cmp"
 	"context"
-	"sync"
 	"time"
 )
 
@@ -12,50 +12,13 @@ const (
 	pingInterval = 500 * time.Millisecond
 )
 
-type health struct {
-	mu     sync.Mutex
-	latest *verdict
-}
-
-// verdict is one ping. Its other fields are set before known is closed.
-type verdict struct {
-	known chan struct{}
-	err   error
-	at    time.Time
-}
-
-func (v *verdict) stale() bool {
-	select {
-	case <-v.known:
-		return time.Since(v.at) >= pingInterval
-	default:
-		return false
-	}
-}
-
 // check says why the engine is down, or returns nil.
 func (e *Engine) check(ctx context.Context) error {
 	if e.life.Err() != nil {
 		return errClosed
 	}
-	e.health.mu.Lock()
-	v := e.health.latest
-	if v == nil || v.stale() {
-		v = &verdict{known: make(chan struct{})}
-		e.health.latest = v
-		go func() {
-			defer close(v.known)
-			v.err = ping(e.life, e.client, pingTimeout)
-			v.at = time.Now()
-		}()
-	}
-	e.health.mu.Unlock()
-	select {
-	case <-v.known:
-		return v.err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	verdict, err := e.health.get(ctx, pingInterval, func() error { return ping(e.life, e.client, pingTimeout) })
+	return cmp.Or(err, verdict)
 }
 
 // persist calls try until it succeeds or ctx ends. After a failure it waits, and

@@ -14,7 +14,6 @@ import (
 	"github.com/docker/docker/api/types/volume"
 	"github.com/docker/docker/client"
 
-	"controlplane.example/playground/backend/runtime/docker"
 	"controlplane.example/playground/backend/runtime/docker/confine"
 	"controlplane.example/playground/backend/testbed"
 )
@@ -33,11 +32,7 @@ func Host(t testing.TB) string {
 	if os.Getenv("DOCKER_HOST") == "" {
 		testbed.Skip(t, "DOCKER_HOST is not set (.ci/engine starts an engine for tests)")
 	}
-	host, err := docker.Find(t.Context())
-	if err != nil {
-		testbed.Skip(t, err.Error())
-	}
-	return host
+	return testbed.NeedDocker(t)
 }
 
 // Client returns a client of the engine at [Host].
