@@ -47,5 +47,8 @@ func serve(ctx context.Context, opts *options.KubeControllerManagerOptions) erro
 		whenLeading(config, func() { runBinder(ctx, config) })
 	}
 	*enabled = append([]string{"-" + names.PersistentVolumeBinderController, "-" + names.PersistentVolumeAttachDetachController}, *enabled...)
+	if config.ComponentConfig.KubeCloudShared.UseServiceAccountCredentials {
+		go createAccounts(ctx, config.Client)
+	}
 	return kcm.Run(ctx, config.Complete())
 }

@@ -6,6 +6,8 @@ package daemon
 
 import (
 	"context"
+	"runtime/debug"
+	"time"
 
 	"github.com/spf13/cobra"
 	genericapiserver "k8s.io/apiserver/pkg/server"
@@ -23,6 +25,13 @@ import (
 	"k8s.io/component-base/version/verflag"
 )
 
+// A server's start is mostly allocation, and a fifth of its processor time would go
+// to collecting a heap that is still growing.
+const (
+	startUp        = 5 * time.Second
+	startGCPercent = 400
+)
+
 // Daemon is one server's command line.
 type Daemon struct {
 	Name    string
@@ -35,6 +44,11 @@ type Daemon struct {
 
 // Main runs the server and returns its exit code.
 func (d Daemon) Main(args []string) int {
+	usual := debug.SetGCPercent(startGCPercent)
+	time.AfterFunc(startUp, func() {
+		debug.SetGCPercent(usual)
+		debug.FreeOSMemory()
+	})
 	cmd := &cobra.Command{
 		Use:          d.Name,
 		Args:         cobra.NoArgs,
