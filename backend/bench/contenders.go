@@ -23,23 +23,25 @@ import (
 // once dir/kubeconfig works. Stop may come with an error.
 type launcher func(bin, dir string) (stop func(), err error)
 
-func launchPlayground(bin, dir string) (func(), error) {
-	cmd := exec.Command(filepath.Join(bin, "playground"), "--data", dir, "--addr", "127.0.0.1:0", "--runtime", "sim", "--no-open")
-	stdout, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
+func launchPlayground(runtime string) launcher {
+	return func(bin, dir string) (func(), error) {
+		cmd := exec.Command(filepath.Join(bin, "playground"), "--data", dir, "--addr", "127.0.0.1:0", "--runtime", runtime, "--no-open")
+		stdout, err := cmd.StdoutPipe()
+		if err == nil {
+			err = cmd.Start()
+		}
+		if err != nil {
+			return func() {}, err
+		}
+		line, err := bufio.NewReader(stdout).ReadString('\n')
+		if !strings.HasPrefix(line, "Ready: ") {
+			err = errors.Join(err, errors.New("the playground did not start"))
+		}
+		return func() {
+			_ = cmd.Process.Signal(os.Interrupt)
+			_ = cmd.Wait()
+		}, err
 	}
-	if err != nil {
-		return func() {}, err
-	}
-	line, err := bufio.NewReader(stdout).ReadString('\n')
-	if !strings.HasPrefix(line, "Ready: ") {
-		err = errors.Join(err, errors.New("the playground did not start"))
-	}
-	return func() {
-		_ = cmd.Process.Signal(os.Interrupt)
-		_ = cmd.Wait()
-	}, err
 }
 
 func launchPeer(bin, dir string) (func(), error) {
@@ -60,36 +62,27 @@ func launchPeer(bin, dir string) (func(), error) {
 	return func() { _ = kwokctl("delete", "cluster") }, err
 }
 
-// measure returns the time from launch to three Ready replicas, and then the time
-// that a second Deployment takes to have a hundred.
-func measure(ctx context.Context, bin string, launch launcher) (took [2]time.Duration, err error) {
+func withCluster(bin string, launch launcher, use func(kubernetes.Interface) error) error {
 	dir, err := os.MkdirTemp("", "playground-bench-")
 	if err != nil {
-		return took, err
+		return err
 	}
 	defer os.RemoveAll(dir)
-	start := time.Now()
 	stop, err := launch(bin, dir)
 	defer stop()
 	if err != nil {
-		return took, err
+		return err
 	}
 	config, err := clientcmd.BuildConfigFromFlags("", filepath.Join(dir, "kubeconfig"))
 	if err != nil {
-		return took, err
+		return err
 	}
 	config.QPS = -1
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
-		return took, err
+		return err
 	}
-	for i, replicas := range []int32{3, 100} {
-		if err := deploy(ctx, client, replicas); err != nil {
-			return took, err
-		}
-		took[i], start = time.Since(start), time.Now()
-	}
-	return took, nil
+	return use(client)
 }
 
 func deploy(ctx context.Context, client kubernetes.Interface, replicas int32) error {

@@ -1,6 +1,6 @@
 // Command bench times the playground beside kwokctl, the fastest peer with a real
-// control plane, and prints medians and ratios. Run it from the module's root, on
-// Linux and on a quiet machine:
+// control plane, and a Docker pod beside bare containers. It prints medians and
+// ratios. Run it from the module's root, on Linux and on a quiet machine:
 //
 //	go run ./backend/bench
 //
@@ -11,15 +11,16 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
+
+	"k8s.io/client-go/kubernetes"
 )
 
 const peerVersion = "v0.8.0"
@@ -64,14 +65,14 @@ func prepare(bin string, runs int) (err error) {
 		}
 		defer os.RemoveAll(bin)
 	}
-	kubernetes, err := run(nil, "go", "list", "-m", "-f", "{{.Version}}", "k8s.io/kubernetes")
+	version, err := run(nil, "go", "list", "-m", "-f", "{{.Version}}", "k8s.io/kubernetes")
 	if err != nil {
 		return err
 	}
 	const cmd = "k8s.io/kubernetes/cmd/"
 	for _, build := range [][]string{
 		{"go", "install", "./cmd/playground"},
-		{"go", "install", "-ldflags=-X k8s.io/component-base/version.gitVersion=" + kubernetes,
+		{"go", "install", "-ldflags=-X k8s.io/component-base/version.gitVersion=" + version,
 			cmd + "kube-apiserver", cmd + "kube-scheduler", cmd + "kube-controller-manager", cmd + "kubectl"},
 		{"go", "install", "go.etcd.io/etcd/server/v3"},
 		{"go", "install", "sigs.k8s.io/kwok/cmd/kwokctl@" + peerVersion, "sigs.k8s.io/kwok/cmd/kwok@" + peerVersion},
@@ -85,36 +86,31 @@ func prepare(bin string, runs int) (err error) {
 		return err
 	}
 	again := exec.Command("unshare", "--map-root-user", "--net", "sh", "-c", network, "sh", self, "-inside", "-bin", bin, "-runs", fmt.Sprint(runs))
-	again.Env = append(os.Environ(), "KWOK_KUBE_VERSION="+kubernetes, "PATH="+bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	again.Env = append(os.Environ(), "KWOK_KUBE_VERSION="+version, "PATH="+bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	again.Stdout, again.Stderr = os.Stdout, os.Stderr
 	return again.Run()
 }
 
 func compare(ctx context.Context, bin string, runs int) error {
-	figures := []string{"Launch to 3 Ready replicas", "Then 100 replicas to Ready"}
-	var times [2][2][]time.Duration
+	results := &table{times: map[string]*[2][]time.Duration{}}
 	for range runs {
-		for who, launch := range []launcher{launchPlayground, launchPeer} {
-			took, err := measure(ctx, bin, launch)
+		for side, launch := range []launcher{ours: launchPlayground("sim"), theirs: launchPeer} {
+			start := time.Now()
+			err := withCluster(bin, launch, func(client kubernetes.Interface) error {
+				err := deploy(ctx, client, 3)
+				results.add("Launch to 3 Ready replicas", side, time.Since(start))
+				start = time.Now()
+				err = errors.Join(err, deploy(ctx, client, 100))
+				results.add("Then 100 replicas to Ready", side, time.Since(start))
+				return err
+			})
 			if err != nil {
 				return err
 			}
-			for figure := range figures {
-				times[figure][who] = append(times[figure][who], took[figure])
-			}
 		}
 	}
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintf(w, "Median (range) of %d runs\tplayground\tkwokctl %s\tratio\n", runs, peerVersion)
-	for figure, name := range figures {
-		fmt.Fprint(w, name)
-		var medians [2]float64
-		for who, all := range times[figure] {
-			slices.Sort(all)
-			medians[who] = all[runs/2].Seconds()
-			fmt.Fprintf(w, "\t%.2f s (%.2f-%.2f)", medians[who], all[0].Seconds(), all[runs-1].Seconds())
-		}
-		fmt.Fprintf(w, "\t%.2f\n", medians[0]/medians[1])
+	if err := comparePods(ctx, bin, runs, results); err != nil {
+		return err
 	}
-	return w.Flush()
+	return results.print(os.Stdout)
 }
