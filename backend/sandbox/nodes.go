@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"fmt"
 	"io"
+	"net"
 	"net/netip"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,7 @@ import (
 	"controlplane.example/playground/backend/addon/cloud"
 	"controlplane.example/playground/backend/controlplane"
 	"controlplane.example/playground/backend/node"
+	"controlplane.example/playground/backend/runtime"
 	"controlplane.example/playground/backend/runtime/process"
 	"controlplane.example/playground/backend/tap"
 )
@@ -69,6 +71,9 @@ func (s *sandbox) powerOn(n controlplane.Node, capacity v1.ResourceList) error {
 		LogDir:   filepath.Join(s.plane.Dir, n.Name, "logs"),
 		Listener: s.network.Listen(netip.AddrPortFrom(n.Address, controlplane.KubeletPort)), TLS: serving,
 		Observe: s.observe,
+		Dial: func(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
+			return s.network.Dial(ctx, n.Address, runtime.TCP, to)
+		},
 	}
 	if n.ControlPlane {
 		m.host = &process.Runtime{
