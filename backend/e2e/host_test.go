@@ -70,7 +70,7 @@ func TestWebhookIsNotDialledOnTheHost(t *testing.T) {
     rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [secrets]}]}]}`, namespace, canary(t)))
 	testbed.Eventually(t, func() error {
 		_, err := p.Try("", "kubectl", "create", "secret", "generic", "s", "-n", namespace, "--dry-run=server")
-		if err == nil || !strings.Contains(err.Error(), "502 Bad Gateway") {
+		if err == nil || !strings.Contains(err.Error(), "network is unreachable") {
 			return fmt.Errorf("want the network's refusal, got: %w", err)
 		}
 		return nil

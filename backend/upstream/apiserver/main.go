@@ -46,6 +46,9 @@ func serve(ctx context.Context, opts *options.ServerRunOptions, t *taps) error {
 	// dialled on the host's network.
 	if file := os.Getenv(controlplane.EgressVariable); file != "" {
 		opts.EgressSelector.ConfigFile = file
+		// The pod and Service proxies keep their caller's Host, by which a plain
+		// HTTP proxy would route. Their egress is already the pod network.
+		_ = os.Unsetenv("HTTP_PROXY")
 	}
 	plugins := opts.Admission.GenericAdmission
 	plugins.Decorators = append(admission.Decorators{admission.DecoratorFunc(tapPlugin)}, plugins.Decorators...)
