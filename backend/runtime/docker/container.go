@@ -194,7 +194,8 @@ func (c *container) running() bool {
 	}
 }
 
-// Stop waits for an engine that is down only until ctx ends.
+// Stop does not wait for an engine that is down. The container then counts as
+// killed, and its removal sees to that when the engine is back.
 func (c *container) Stop(ctx context.Context, grace time.Duration) {
 	if !c.running() {
 		return
@@ -210,12 +211,12 @@ func (c *container) Stop(ctx context.Context, grace time.Duration) {
 		}
 	}
 	c.kill()
-	defer context.AfterFunc(ctx, func() {
-		defer c.abandon()
-		for c.engine.check(c.watched) == nil && sleep(c.watched, pingInterval) {
-			continue
+	// An exit ends watched too.
+	for sleep(c.watched, pingInterval) {
+		if c.engine.check(c.watched) != nil {
+			c.abandon()
 		}
-	})()
+	}
 	<-c.exited
 }
 

@@ -1,7 +1,6 @@
 package docker_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -111,9 +110,10 @@ func TestEngineGoesAwayAndReturns(t *testing.T) {
 	if _, err := node.RunSandbox(t.Context(), podSpec()); err == nil {
 		t.Error("a sandbox ran with no engine")
 	}
-	ended, cancel := context.WithCancel(t.Context())
-	cancel()
-	stopped.Stop(ended, time.Hour)
+	stopped.Stop(t.Context(), time.Millisecond)
+	if code := stopped.Wait().Code; code != 137 {
+		t.Errorf("the stopped container ended with %d", code)
+	}
 	if abandoned.Remove(t.Context()) == nil {
 		t.Error("a removal succeeded with no engine")
 	}
