@@ -3,6 +3,7 @@
 package picture
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -59,10 +60,7 @@ func decode(key string, value []byte, revision int64) *wire.Object {
 	case *batchv1.Job:
 		object.Workload = workload(o.Spec.Completions, o.Status.Succeeded)
 	case *v1.Service:
-		object.Service = &wire.Service{Type: string(o.Spec.Type), ClusterIP: o.Spec.ClusterIP}
-		for _, port := range o.Spec.Ports {
-			object.Service.Ports = append(object.Service.Ports, int(port.Port))
-		}
+		object.Service = service(o)
 	case *discoveryv1.EndpointSlice:
 		object.Slice = slice(o)
 	default:
@@ -79,10 +77,25 @@ func node(n *v1.Node) *wire.Node {
 	_, controlPlane := n.Labels["node-role.kubernetes.io/control-plane"]
 	return &wire.Node{
 		ControlPlane: controlPlane, Unschedulable: n.Spec.Unschedulable, Zone: n.Labels[v1.LabelTopologyZone],
+		CPU: n.Status.Capacity.Cpu().String(), Memory: n.Status.Capacity.Memory().String(),
 		Ready: slices.ContainsFunc(n.Status.Conditions, func(c v1.NodeCondition) bool {
 			return c.Type == v1.NodeReady && c.Status == v1.ConditionTrue
 		}),
 	}
+}
+
+func service(s *v1.Service) *wire.Service {
+	drawn := &wire.Service{Type: string(s.Spec.Type), ClusterIP: s.Spec.ClusterIP}
+	for _, port := range s.Spec.Ports {
+		drawn.Ports = append(drawn.Ports, int(port.Port))
+		if port.NodePort != 0 {
+			drawn.NodePorts = append(drawn.NodePorts, int(port.NodePort))
+		}
+	}
+	if ingress := s.Status.LoadBalancer.Ingress; len(ingress) > 0 {
+		drawn.LoadBalancer = cmp.Or(ingress[0].IP, ingress[0].Hostname)
+	}
+	return drawn
 }
 
 func slice(s *discoveryv1.EndpointSlice) *wire.Slice {

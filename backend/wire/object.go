@@ -27,6 +27,9 @@ type Node struct {
 	ControlPlane  bool   `json:"controlPlane,omitempty"`
 	Unschedulable bool   `json:"unschedulable,omitempty"`
 	Zone          string `json:"zone,omitempty"`
+	// CPU and Memory are its capacity, as Kubernetes quantities.
+	CPU    string `json:"cpu,omitempty"`
+	Memory string `json:"memory,omitempty"`
 }
 
 // Pod is the drawn part of a Pod.
@@ -54,6 +57,9 @@ type Service struct {
 	Type      string `json:"type"`
 	ClusterIP string `json:"clusterIP,omitempty"`
 	Ports     []int  `json:"ports,omitempty"`
+	NodePorts []int  `json:"nodePorts,omitempty"`
+	// LoadBalancer is the address that a cloud controller gave it.
+	LoadBalancer string `json:"loadBalancer,omitempty"`
 }
 
 // Slice is the drawn part of an EndpointSlice.

@@ -1,6 +1,7 @@
 # A pod that fits on no node
 # It is stored, but stays Pending:
-# each worker has 2 CPUs.
+# a worker starts with 2 CPUs.
+# Add one with 32, and it runs.
 apiVersion: v1
 kind: Pod
 metadata:

@@ -1,4 +1,4 @@
-import { type Applied, type Failure, MaxManifest } from "./wire";
+import { type Applied, type Failure, type Machine, MaxManifest, type Target } from "./wire";
 
 /** Rejects with a sentence for the learner. */
 async function call(path: string, init?: RequestInit): Promise<Response> {
@@ -23,6 +23,18 @@ export async function logs(component: string): Promise<string> {
 export async function reset(): Promise<void> {
   await call("/api/reset", { method: "POST" });
 }
+
+async function command(path: string, value: object): Promise<void> {
+  await call(path, { method: "POST", body: new Blob([JSON.stringify(value)], { type: "application/json" }) });
+}
+
+export type WorkerTask = "add" | "resize" | "remove";
+
+export const changeWorker = (task: WorkerTask, machine: Machine): Promise<void> =>
+  command(`/api/nodes/${task}`, machine);
+
+/** Aims the user traffic at a Service, or with no target stops it. */
+export const setTraffic = (target?: Target): Promise<void> => command("/api/traffic", target ?? {});
 
 export function socket(path: string): WebSocket {
   return new WebSocket(`${location.protocol === "https:" ? "wss" : "ws"}://${location.host}${path}`);

@@ -1,4 +1,4 @@
-import { ComponentClient, type Event } from "./wire";
+import { ComponentClient, ComponentNetwork, type Event, type Traffic } from "./wire";
 
 export function duration(micros: number): string {
   if (micros < 1000) return `${micros} µs`;
@@ -24,6 +24,7 @@ export function subject(event: Event): string {
 export function action(event: Event): string {
   if (event.stage === "schedule") return `schedule ${subject(event)}`;
   if (event.stage === "kubelet") return subject(event);
+  if (event.stage === "proxy") return `${event.traffic ? "user traffic to" : "update rules for"} ${subject(event)}`;
   if (!event.verb && event.store) return `commit ${event.store.key}`;
   if (!event.verb && event.watch) return `announce revision ${event.watch.revision}`;
   return [event.verb, event.subresource && `${event.subresource} of`, subject(event)].filter(Boolean).join(" ");
@@ -31,7 +32,14 @@ export function action(event: Event): string {
 
 export function author(event: Event): string {
   if (event.component === ComponentClient && event.client) return `${event.client} · ${event.actor}`;
+  if (event.traffic) return "built-in users";
+  if (event.stage === "proxy" && event.component === ComponentNetwork) return "each node's proxy";
   return event.stage === "kubelet" ? `kubelet on ${event.actor}` : event.actor;
 }
+
+export const trafficCounts = ({ succeeded, failed }: Traffic): string => `${succeeded} ok · ${failed} failed`;
+
+export const qualified = (namespace: string | undefined, name: string): string =>
+  namespace && namespace !== "default" ? `${namespace}/${name}` : name;
 
 export const reason = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -74,6 +74,8 @@ export class Header {
 
     if (!this.status?.kubernetesVersion) return;
     setText(find("#versions"), `Kubernetes ${this.status.kubernetesVersion} · etcd ${this.status.etcdVersion ?? ""}`);
-    find("#simulated").hidden = this.status.runtime !== "sim";
+    for (const tag of document.querySelectorAll<HTMLElement>("[data-runtime]")) {
+      tag.hidden = tag.dataset.runtime !== this.status.runtime;
+    }
   }
 }

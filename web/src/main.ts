@@ -3,13 +3,15 @@ import { type Connection, followFeed } from "./feed";
 import { Header } from "./header";
 import { Replay } from "./replay";
 import type { Status } from "./wire";
+import { WorkerDialog } from "./workers";
 
-/** A pane that is loaded late and needs the sandbox to work. */
+/** A part of the page that needs the sandbox to work. */
 type Tool = { setAvailable(available: boolean): void };
 
 const header = new Header();
-const replay = new Replay();
-const tools: Tool[] = [];
+const workers = new WorkerDialog();
+const replay = new Replay((task, machine) => workers.open(task, machine));
+const tools: Tool[] = [workers];
 let connection: Connection = "connecting";
 let status: Status | undefined;
 

@@ -4,11 +4,14 @@ import { Trace } from "./model/trace";
 import { type Audience, Playback } from "./playback/playback";
 import { Transport } from "./playback/transport";
 import { Scene } from "./scene/scene";
+import type { AskAboutWorker } from "./side/node";
 import { Side } from "./side/side";
 import type { Entry, Event, Feed, Snapshot } from "./wire";
 
 /** A frame after a stall or a hidden tab counts as this long, so nothing is passed over unseen. */
 const LONGEST_FRAME_MS = 100;
+/** While the replay catches up, objects and trace rows change faster than anyone reads, and are drawn this seldom. */
+const HURRIED_DRAW_MS = 200;
 
 /** Plays the feed into the models, and draws them at most once a frame. */
 export class Replay implements Audience {
@@ -17,7 +20,7 @@ export class Replay implements Audience {
   private readonly refusals = new Refusals();
   private readonly playback = new Playback(this);
   private readonly transport = new Transport(this.playback, () => this.wake());
-  private readonly side = new Side(this.trace);
+  private readonly side: Side;
   private readonly scene = new Scene({
     inspect: (name) => this.side.openComponent(name),
     openRefusal: () => this.refusals.held && this.side.openEvent(this.refusals.held),
@@ -27,6 +30,11 @@ export class Replay implements Audience {
   private traceChanged = false;
   private frameRequested = false;
   private lastFrame = 0;
+  private lastDrawn = 0;
+
+  constructor(askAboutWorker: AskAboutWorker) {
+    this.side = new Side(this.trace, this.cluster, askAboutWorker);
+  }
 
   receive({ status, snapshot, entries }: Feed): void {
     if (status) {
@@ -95,11 +103,21 @@ export class Replay implements Audience {
     this.frameRequested = false;
     this.playback.advance(Math.min(now - this.lastFrame, LONGEST_FRAME_MS));
     this.lastFrame = now;
-    if (this.objectsChanged) this.scene.showObjects(this.cluster);
-    if (this.traceChanged) this.side.showTrace();
-    this.objectsChanged = this.traceChanged = false;
+    if (this.playback.hurry === 1 || now - this.lastDrawn >= HURRIED_DRAW_MS) {
+      this.lastDrawn = now;
+      this.drawModels();
+    }
     this.scene.showRefusal(this.refusals.held);
     this.transport.render(now);
     if (this.playback.busy) this.wake();
+  }
+
+  private drawModels(): void {
+    if (this.objectsChanged) {
+      this.scene.showObjects(this.cluster);
+      this.side.showObjects();
+    }
+    if (this.traceChanged) this.side.showTrace();
+    this.objectsChanged = this.traceChanged = false;
   }
 }

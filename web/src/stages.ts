@@ -5,6 +5,7 @@ const names = new Map<string, string>([
   ["watch", "Watch"],
   ["schedule", "Scheduling"],
   ["kubelet", "Kubelet"],
+  ["proxy", "Service proxy"],
 ]);
 
 // The checkpoints are called what the diagram calls them.

@@ -4,6 +4,8 @@ export const ComponentClient = "client";
 export const ComponentAPIServer = "kube-apiserver";
 export const ComponentScheduler = "kube-scheduler";
 export const ComponentControllerManager = "kube-controller-manager";
+export const ComponentCloud = "cloud-controller-manager";
+export const ComponentNetwork = "network";
 export const ComponentSupervisor = "supervisor";
 export const ComponentEtcd = "etcd";
 export const MaxManifest = 8388608;
@@ -35,7 +37,7 @@ export type Failure = {
   error: string;
 };
 
-export type Stage = "authenticate" | "flowcontrol" | "authorize" | "mutate" | "validate" | "admit" | "store" | "watch" | "schedule" | "kubelet";
+export type Stage = "authenticate" | "flowcontrol" | "authorize" | "mutate" | "validate" | "admit" | "store" | "watch" | "schedule" | "kubelet" | "proxy";
 
 export type Outcome = "ok" | "patched" | "skipped" | "refused" | "failed";
 
@@ -65,6 +67,7 @@ export type Event = {
   watch?: Watch;
   placement?: Placement;
   kubelet?: Kubelet;
+  traffic?: Traffic;
 };
 
 export type ObjectRef = {
@@ -158,6 +161,12 @@ export type Resize = {
   rows: number;
 };
 
+export type Machine = {
+  name?: string;
+  cpu?: string;
+  memory?: string;
+};
+
 export type Object = {
   key: string;
   kind: string;
@@ -179,6 +188,8 @@ export type Node = {
   controlPlane?: boolean;
   unschedulable?: boolean;
   zone?: string;
+  cpu?: string;
+  memory?: string;
 };
 
 export type Pod = {
@@ -199,6 +210,8 @@ export type Service = {
   type: string;
   clusterIP?: string;
   ports?: number[];
+  nodePorts?: number[];
+  loadBalancer?: string;
 };
 
 export type Slice = {
@@ -228,6 +241,7 @@ export type Status = {
   components?: Component[];
   nodes?: NodeStatus[];
   trace: TraceStatus;
+  traffic?: Traffic;
 };
 
 export type Component = {
@@ -258,4 +272,17 @@ export type TraceStatus = {
   events: number;
   heartbeats: number;
   dropped: number;
+};
+
+export type Target = {
+  namespace: string;
+  service: string;
+  port?: number;
+  path?: string;
+};
+
+export type Traffic = {
+  target: Target;
+  succeeded: number;
+  failed: number;
 };

@@ -3,7 +3,12 @@ import type { Object as ApiObject, Change, Endpoint } from "../wire";
 export type Family = { parent: ApiObject; children: ApiObject[] };
 export type Backed = { service: ApiObject; endpoints: Endpoint[] };
 
-function group<T>(items: T[], key: (item: T) => string): Map<string, T[]> {
+const BUILT_IN = new Set(["default/kubernetes", "kube-system/kube-dns", "kube-system/metrics-server"]);
+
+/** True for the Services that every cluster starts with. */
+export const isBuiltIn = ({ namespace, name }: ApiObject): boolean => BUILT_IN.has(`${namespace}/${name}`);
+
+function group<T>(items: Iterable<T>, key: (item: T) => string): Map<string, T[]> {
   const groups = new Map<string, T[]>();
   for (const item of items) {
     const members = groups.get(key(item));
@@ -15,15 +20,20 @@ function group<T>(items: T[], key: (item: T) => string): Map<string, T[]> {
 
 /** The objects as of the entry last played. Every list is in order of first appearance. */
 export class Cluster {
-  private objects = new Map<string, ApiObject>();
+  /** Pods can outnumber all else a thousand times over, so no other list has to pass through them. */
+  private readonly pods = new Map<string, ApiObject>();
+  private readonly others = new Map<string, ApiObject>();
 
   replace(objects: readonly ApiObject[]): void {
-    this.objects = new Map(objects.map((object) => [object.key, object]));
+    this.pods.clear();
+    this.others.clear();
+    for (const object of objects) this.change({ key: object.key, object });
   }
 
   change({ key, object }: Change): void {
-    if (object) this.objects.set(key, object);
-    else this.objects.delete(key);
+    if (!object?.pod) this.pods.delete(key);
+    if (!object || object.pod) this.others.delete(key);
+    if (object) (object.pod ? this.pods : this.others).set(key, object);
   }
 
   nodes(): ApiObject[] {
@@ -33,7 +43,7 @@ export class Cluster {
   /** Pods by node name. One that is bound to no existing node is under "". */
   podsByNode(): Map<string, ApiObject[]> {
     const nodes = new Set(this.having("node").map((node) => node.name));
-    return group(this.having("pod"), ({ pod }) => (pod?.node && nodes.has(pod.node) ? pod.node : ""));
+    return group(this.pods.values(), ({ pod }) => (pod?.node && nodes.has(pod.node) ? pod.node : ""));
   }
 
   /** A workload whose owner is not drawn heads a family of its own. */
@@ -44,9 +54,11 @@ export class Cluster {
     return (byOwner.get("") ?? []).map((parent) => ({ parent, children: byOwner.get(parent.uid) ?? [] }));
   }
 
+  /** The learner's own come first. */
   services(): Backed[] {
     const slices = group(this.having("slice"), (object) => `${object.namespace}/${object.slice?.service}`);
-    return this.having("service").map((service) => {
+    const services = this.having("service").sort((a, b) => Number(isBuiltIn(a)) - Number(isBuiltIn(b)));
+    return services.map((service) => {
       const listed = (slices.get(`${service.namespace}/${service.name}`) ?? []).flatMap(
         (s) => s.slice?.endpoints ?? [],
       );
@@ -55,7 +67,7 @@ export class Cluster {
     });
   }
 
-  private having(part: "node" | "pod" | "workload" | "service" | "slice"): ApiObject[] {
-    return [...this.objects.values()].filter((object) => object[part]);
+  private having(part: "node" | "workload" | "service" | "slice"): ApiObject[] {
+    return [...this.others.values()].filter((object) => object[part]);
   }
 }

@@ -2,11 +2,13 @@ import type { Tone } from "../dom";
 import { ComponentClient, type Event, type Outcome } from "../wire";
 
 /** True for what a person sent, as opposed to what the cluster does about it. */
-export const isOwn = (event: Event): boolean => event.component === ComponentClient;
+export const isOwn = (event: Event): boolean => event.component === ComponentClient && !event.traffic;
+
+/** True for a step that is taken in one place, with no call to the API server. */
+export const isLocal = ({ stage }: Event): boolean => stage === "schedule" || stage === "kubelet" || stage === "proxy";
 
 /** True for the stages of a request, from authentication to the commit. */
-export const isRequestStage = ({ stage }: Event): boolean =>
-  stage !== "watch" && stage !== "schedule" && stage !== "kubelet";
+export const isRequestStage = (event: Event): boolean => event.stage !== "watch" && !isLocal(event);
 
 export const isStopped = ({ outcome }: Event): boolean => outcome === "refused" || outcome === "failed";
 

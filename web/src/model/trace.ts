@@ -1,7 +1,7 @@
 import type { Event } from "../wire";
 import { isOwn } from "./events";
 
-/** One request, one scheduling attempt, or a kubelet's run of steps on one pod. */
+/** One request, one scheduling attempt, one proxy event, or a kubelet's run of steps on one pod. */
 export type Group = { id: string; first: Event; events: Event[] };
 
 /** Each kind has a bound of its own, so that a busy cluster does not push out what the learner sent. */
@@ -17,7 +17,7 @@ function kindOf(event: Event): Kind {
 
 export function groupId(event: Event): string {
   if (event.stage === "kubelet") return `kubelet/${event.actor}/${event.object?.uid}/${event.cause}`;
-  if (event.stage === "schedule" || !event.request) return `event/${event.seq}`;
+  if (event.stage === "schedule" || event.stage === "proxy" || !event.request) return `event/${event.seq}`;
   return event.request;
 }
 

@@ -1,4 +1,4 @@
-import { isOwn, isStale, isStopped } from "../model/events";
+import { isLocal, isOwn, isStale, isStopped } from "../model/events";
 import type { Entry, Event, Stage } from "../wire";
 
 /** Milliseconds on screen at normal speed, for the learner's own request and for the cluster's. */
@@ -13,15 +13,19 @@ const times: Record<Stage, [own: number, cluster: number]> = {
   watch: [750, 230],
   schedule: [800, 800],
   kubelet: [150, 150],
+  proxy: [300, 300],
 };
 
 /** Status reports outnumber all other writes and teach the least. */
 const STATUS_SHARE = 0.5;
 const REFUSAL_MS = 900;
+/** User traffic can turn every second for ever, so a turn takes less than that even at a quarter of the speed. */
+const TRAFFIC_MS = 200;
 
 /** How long an entry is drawn at normal speed. Zero means that it takes effect unseen. */
 export function screenTime({ event }: Entry): number {
   if (!event || event.background) return 0;
+  if (event.traffic) return TRAFFIC_MS;
   if (isStopped(event) && !isStale(event)) return REFUSAL_MS;
   const [own, cluster] = times[event.stage];
   if (isOwn(event)) return own;
@@ -29,7 +33,7 @@ export function screenTime({ event }: Entry): number {
 }
 
 /** The share of its time before an event takes effect. A step inside one component has no way to go. */
-export const travelShare = ({ stage }: Event): number => (stage === "schedule" || stage === "kubelet" ? 0.2 : 0.6);
+export const travelShare = (event: Event): number => (isLocal(event) ? 0.2 : 0.6);
 
 /** Screen time that waits to be played, and how much it must be hurried. */
 export class Backlog {

@@ -1,6 +1,6 @@
 import { find, setText, toned } from "../dom";
 import { count } from "../format";
-import { isOwn, isStale, isStopped } from "../model/events";
+import { isLocal, isOwn, isStale, isStopped } from "../model/events";
 import type { Event } from "../wire";
 import type { Playback } from "./playback";
 
@@ -51,7 +51,7 @@ export class Transport {
 
   /** Notes an event that is worth leaving on the line, unlike a status report or a retry. */
   remember(event: Event): void {
-    const conclusive = event.store || event.placement || event.kubelet || isStopped(event);
+    const conclusive = event.store || isLocal(event) || isStopped(event);
     const routine = event.background || isStale(event) || (event.subresource === "status" && !isOwn(event));
     if (conclusive && !routine) this.lastWord = event;
   }

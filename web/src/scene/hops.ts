@@ -1,10 +1,11 @@
-import { find } from "../dom";
+import { find, type Tone } from "../dom";
 import { action, author, duration, shortName } from "../format";
 import { eventTone, isOwn, isRequestStage, isStopped, outcomeWord } from "../model/events";
-import { ComponentAPIServer, ComponentEtcd, type Event, type NodeVerdict } from "../wire";
+import { ComponentAPIServer, ComponentEtcd, ComponentNetwork, type Event, type NodeVerdict } from "../wire";
 import type { Point } from "./geometry";
 import type { Layout } from "./layout";
 import { Packets } from "./packets";
+import { serviceItem } from "./services";
 import { Spotlight } from "./spotlight";
 
 export const gateOf = ({ stage }: Event): HTMLElement | null =>
@@ -34,6 +35,7 @@ export class Hops {
     if (event.stage === "watch") this.departWatch(event);
     else if (event.stage === "schedule") this.lightActor(event, `Placing ${shortName(event.object?.name ?? "")}`);
     else if (event.stage === "kubelet") this.lightActor(event, `kubelet: ${event.kubelet?.step ?? ""}`);
+    else if (event.stage === "proxy") this.lightProxy(event, "busy");
     else if (event.component !== ComponentEtcd) this.departRequest(event, from);
   }
 
@@ -54,6 +56,9 @@ export class Hops {
         break;
       case "kubelet":
         this.spotlight.light(this.layout.place(event.component), tone);
+        break;
+      case "proxy":
+        this.lightProxy(event, tone);
         break;
       case "store": {
         const revision = event.store?.revision;
@@ -102,6 +107,13 @@ export class Hops {
       const tone = verdict.name === chosen ? "ok" : "skipped";
       this.spotlight.light(this.layout.place(verdict.name), tone, verdictLine(verdict, verdict.name === chosen));
     }
+  }
+
+  /** Neither a change of rules nor user traffic passes the API server, so no packet moves. */
+  private lightProxy({ traffic, object }: Event, tone: Tone): void {
+    const result = traffic?.failed ? "User requests fail" : "User requests work";
+    this.spotlight.light(this.layout.place(ComponentNetwork), tone, traffic ? result : `Rules for ${object?.name}`);
+    this.spotlight.light(serviceItem(object?.namespace, object?.name), tone);
   }
 
   private lightActor(event: Event, activity: string): void {

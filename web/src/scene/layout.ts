@@ -6,9 +6,13 @@ import { chevron, type Point, polyline, type Route } from "./geometry";
 const RAIL_INSET = 11;
 /** How far a packet goes into a card, so that it is seen to arrive. */
 const REACH = 4;
+/** How far beside a card a wire runs when it has to pass the cards above. */
+const GUTTER = 4;
+
+type Box = Point & { left: number; top: number; right: number; bottom: number };
 
 /** A wire, from a card to where it joins the hub's rail. */
-type Spoke = { card: Point; joint: Point; below: boolean };
+type Spoke = { wire: Route; below: boolean };
 
 /**
  * Scales the scene to its pane and finds routes through it. Positions come from the style sheet,
@@ -60,11 +64,11 @@ export class Layout {
       const name = place.dataset.place ?? "";
       this.places.set(name, place);
       const card = place.closest<HTMLElement>("[data-wire]");
-      if (card) this.spokes.set(name, this.spoke(card));
+      if (card) this.spokes.set(name, this.spoke(card, hub));
     }
 
     const rail = [this.etcdOut, this.corner, this.door, this.etcdIn];
-    const wires = [...this.spokes.values()].map(({ card, joint }) => [card, joint]);
+    const wires = [...this.spokes.values()].map(({ wire }) => wire);
     const gapX = this.stop("store").x;
     const arrows = [chevron({ x: gapX + 3, y: trackY }, 1), chevron({ x: gapX - 3, y: this.corner.y }, -1)];
     find("#wires").replaceChildren(...[rail, ...wires, ...arrows].map(polyline));
@@ -91,31 +95,47 @@ export class Layout {
   inbound(component: string): Route {
     const spoke = this.spokes.get(drawnAs(component));
     if (!spoke) return [this.door];
-    return [spoke.card, spoke.joint, ...(spoke.below ? [this.corner] : []), this.door];
+    return [...spoke.wire, ...(spoke.below ? [this.corner] : []), this.door];
   }
 
   /** From etcd to the hub, and on to a receiver if it has a wire. */
   outbound(receiver: string): Route {
     const spoke = this.spokes.get(receiver);
     if (!spoke) return [this.etcdOut, { x: this.stop("admit").x, y: this.corner.y }];
-    return [this.etcdOut, ...(spoke.below ? [] : [this.corner]), spoke.joint, spoke.card];
+    return [this.etcdOut, ...(spoke.below ? [] : [this.corner]), ...spoke.wire.toReversed()];
   }
 
-  private spoke(card: HTMLElement): Spoke {
-    const { x, y, top, right } = this.box(card);
-    if (card.dataset.wire === "top") return { card: { x, y: top + 1 }, joint: { x, y: this.corner.y }, below: true };
-    const level = Math.min(Math.max(y, this.door.y), this.corner.y);
-    return { card: { x: right - 1, y: level }, joint: { x: this.door.x, y: level }, below: false };
+  private spoke(card: HTMLElement, hub: Box): Spoke {
+    const { x, y, left, top, right } = this.box(card);
+    const at = (x: number, y: number): Point => ({ x, y });
+    const rail = this.corner.y;
+    switch (card.dataset.wire) {
+      case "top":
+        return { wire: [at(x, top + 1), at(x, rail)], below: true };
+      case "gutter":
+        return { wire: [at(right - 1, y), at(right + GUTTER, y), at(right + GUTTER, rail)], below: true };
+      case "around": {
+        // Straight up would end in etcd, which only the API server talks to.
+        const [start, level, joint] = [left + 2 * RAIL_INSET, (hub.bottom + top) / 2, hub.right - 2 * RAIL_INSET];
+        return { wire: [at(start, top + 1), at(start, level), at(joint, level), at(joint, rail)], below: true };
+      }
+      default: {
+        const level = Math.min(Math.max(y, this.door.y), rail);
+        const bend = (right + hub.left) / 2;
+        return { wire: [at(right - 1, y), at(bend, y), at(bend, level), at(this.door.x, level)], below: false };
+      }
+    }
   }
 
-  private box(element: HTMLElement) {
+  private box(element: HTMLElement): Box {
     const scene = this.scene.getBoundingClientRect();
     const scale = scene.width / this.scene.offsetWidth || 1;
     const rect = element.getBoundingClientRect();
     const left = (rect.left - scene.left) / scale;
     const top = (rect.top - scene.top) / scale;
     const right = left + rect.width / scale;
-    return { left, top, right, x: (left + right) / 2, y: top + rect.height / scale / 2 };
+    const bottom = top + rect.height / scale;
+    return { left, top, right, bottom, x: (left + right) / 2, y: (top + bottom) / 2 };
   }
 }
 

@@ -2,15 +2,20 @@ import { el, find, KeyedList } from "../dom";
 import { count } from "../format";
 import type { Cluster } from "../model/cluster";
 import type { Object as ApiObject } from "../wire";
+import { arrange, gridTemplate } from "./arrangement";
 import { showHealth } from "./components";
-import { PodGrid } from "./pods";
+import { PodGrid, type Room } from "./pods";
+
+const WAITING: Room = { chips: { columns: 4, rows: 1 }, tiles: { columns: 30, rows: 2 } };
+const CONTROL_NODE: Room = { chips: { columns: 0, rows: 0 }, tiles: { columns: 6, rows: 1 } };
 
 /** The nodes with their pods, and the pods that have no node. */
 export class Nodes {
   private readonly grids = new WeakMap<HTMLElement, PodGrid>();
   private readonly workers = this.list("#workers");
   private readonly masters = this.list("#masters");
-  private readonly waiting = new PodGrid(find("#waiting"), { columns: 4, rows: 1 }, { columns: 30, rows: 2 });
+  private readonly waiting = new PodGrid(find("#waiting"));
+  private arrangement = arrange(0);
   private pods = new Map<string, ApiObject[]>();
   private names = "";
 
@@ -18,13 +23,27 @@ export class Nodes {
   render(cluster: Cluster): boolean {
     const nodes = cluster.nodes();
     this.pods = cluster.podsByNode();
-    this.workers.render(nodes.filter(({ node }) => !node?.controlPlane));
+    const workers = nodes.filter(({ node }) => !node?.controlPlane);
+    this.arrangement = arrange(workers.length);
+    this.workers.render(workers);
     this.masters.render(nodes.filter(({ node }) => node?.controlPlane));
-    this.waiting.render(this.pods.get("") ?? []);
+    this.waiting.render(this.pods.get("") ?? [], WAITING);
 
     const before = this.names;
     this.names = nodes.map(({ name, node }) => `${name}/${node?.controlPlane}`).join();
-    return this.names !== before;
+    if (this.names === before) return false;
+    this.placeWorkers();
+    return true;
+  }
+
+  private placeWorkers(): void {
+    const host = find("#workers");
+    const { cards } = this.arrangement;
+    host.style.gridTemplate = gridTemplate(cards);
+    host.dataset.rows = String(cards.rows);
+    host.querySelectorAll<HTMLElement>(".node").forEach((card, i) => {
+      card.dataset.wire = i < cards.columns ? "top" : "gutter";
+    });
   }
 
   private list(selector: string): KeyedList<ApiObject> {
@@ -43,21 +62,17 @@ export class Nodes {
     const pods = el("div", "pods");
     const card = el("div", "node", title, el("span", "activity"), pods);
     card.dataset.place = name;
-    if (node?.controlPlane) {
-      this.grids.set(card, new PodGrid(pods, { columns: 0, rows: 0 }, { columns: 6, rows: 1 }));
-      return card;
-    }
-    card.classList.add("card");
-    card.dataset.wire = "top";
-    this.grids.set(card, new PodGrid(pods, { columns: 1, rows: 3 }, { columns: 8, rows: 5 }));
+    card.classList.toggle("card", !node?.controlPlane);
+    this.grids.set(card, new PodGrid(pods));
     return card;
   }
 
   private update(card: HTMLElement, { name, node }: ApiObject): void {
     const pods = this.pods.get(name) ?? [];
     showHealth(card, node?.ready ?? false, node?.ready ? "Ready" : "NotReady");
+    find(".card-title", card).title = node?.zone ? `${name}, in ${node.zone}` : name;
     find(".activity", card).dataset.rest =
       `${node?.unschedulable ? "Cordoned" : "Worker"} · ${count(pods.length, "pod")}`;
-    this.grids.get(card)?.render(pods);
+    this.grids.get(card)?.render(pods, node?.controlPlane ? CONTROL_NODE : this.arrangement);
   }
 }

@@ -2,14 +2,15 @@ import { el, find, KeyedList, mark, setText, type Tone, toned } from "../dom";
 import { count, shortName } from "../format";
 import { assignSlots } from "../model/slots";
 import type { Object as ApiObject } from "../wire";
+import { type Grid, gridTemplate } from "./arrangement";
 
-export type Grid = { columns: number; rows: number };
+export type Room = { chips: Grid; tiles: Grid };
 
 /** A pod, or the count of those that do not fit. */
 type Cell = { key: string; slot: number; object?: ApiObject; more?: number };
 
 /** The cells that the count takes up at the end of a full grid. */
-const MORE_CELLS = 2;
+const moreCells = ({ columns }: Grid): number => (columns > 10 ? 3 : 2);
 
 export function podTone({ pod, terminating }: ApiObject): Tone {
   if (terminating || pod?.status === "Completed") return "skipped";
@@ -38,15 +39,10 @@ function createCell({ object }: Cell): HTMLElement {
 /** Pods in fixed slots: named chips while few, small tiles when many. */
 export class PodGrid {
   private slots = new Map<string, number>();
-  private grid: Grid;
+  private grid: Grid = { columns: 0, rows: 0 };
   private readonly cells: KeyedList<Cell>;
 
-  constructor(
-    private readonly host: HTMLElement,
-    private readonly chips: Grid,
-    private readonly tiles: Grid,
-  ) {
-    this.grid = chips;
+  constructor(private readonly host: HTMLElement) {
     this.cells = new KeyedList(
       host,
       ({ key }) => key,
@@ -55,26 +51,27 @@ export class PodGrid {
     );
   }
 
-  render(pods: ApiObject[]): void {
-    this.grid = pods.length > this.chips.columns * this.chips.rows ? this.tiles : this.chips;
-    this.host.classList.toggle("tiles", this.grid === this.tiles);
-    this.host.style.gridTemplate = `repeat(${this.grid.rows}, minmax(0, 1fr)) / repeat(${this.grid.columns}, minmax(0, 1fr))`;
+  render(pods: ApiObject[], { chips, tiles }: Room): void {
+    this.grid = pods.length > chips.columns * chips.rows ? tiles : chips;
+    this.host.classList.toggle("tiles", this.grid === tiles);
+    this.host.style.gridTemplate = gridTemplate(this.grid);
 
     const size = this.grid.columns * this.grid.rows;
-    const capacity = pods.length > size ? size - MORE_CELLS : size;
+    const capacity = pods.length > size ? size - moreCells(this.grid) : size;
     const uids = pods.map(({ uid }) => uid);
     this.slots = assignSlots(this.slots, uids, capacity);
-    const cells = pods.flatMap((object): Cell[] => {
+    const cells: Cell[] = [];
+    for (const object of pods) {
       const slot = this.slots.get(object.uid);
-      return slot === undefined ? [] : [{ key: object.uid, slot, object }];
-    });
+      if (slot !== undefined) cells.push({ key: object.uid, slot, object });
+    }
     if (pods.length > size) cells.push({ key: "more", slot: capacity, more: pods.length - capacity });
     this.cells.render(cells);
   }
 
   private update(element: HTMLElement, { slot, object, more }: Cell): void {
     const { columns } = this.grid;
-    element.style.gridArea = `${Math.floor(slot / columns) + 1} / ${(slot % columns) + 1} / auto / span ${object ? 1 : MORE_CELLS}`;
+    element.style.gridArea = `${Math.floor(slot / columns) + 1} / ${(slot % columns) + 1} / auto / span ${object ? 1 : moreCells(this.grid)}`;
     if (!object) {
       setText(element, `+${more}`);
       return;

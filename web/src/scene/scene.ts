@@ -4,9 +4,11 @@ import type { Event, Status } from "../wire";
 import { Components } from "./components";
 import { Hops } from "./hops";
 import { Layout } from "./layout";
+import { Meter } from "./meter";
 import { Nodes } from "./nodes";
 import { drawRefusal } from "./refusal";
-import { Shelves } from "./shelves";
+import { serviceShelf } from "./services";
+import { workloadShelf } from "./workloads";
 
 export type SceneActions = { inspect(name: string): void; openRefusal(): void; dismissRefusal(): void };
 
@@ -16,7 +18,9 @@ export class Scene {
   private readonly hops = new Hops(this.layout);
   private readonly components = new Components(this.layout);
   private readonly nodes = new Nodes();
-  private readonly shelves = new Shelves();
+  private readonly meter = new Meter();
+  private readonly workloads = workloadShelf();
+  private readonly services = serviceShelf((target) => void this.meter.aim(target));
   private refusal: Event | undefined;
   private latest: Event | undefined;
   private resting = true;
@@ -32,11 +36,14 @@ export class Scene {
 
   showStatus(status: Status): void {
     this.components.render(status);
+    this.meter.render(status.traffic);
   }
 
   showObjects(cluster: Cluster): void {
     if (this.nodes.render(cluster)) this.layout.measure();
-    this.shelves.render(cluster);
+    this.workloads.render(cluster.workloads());
+    this.services.render(cluster.services());
+    this.meter.markTarget();
   }
 
   showRefusal(event: Event | undefined): void {

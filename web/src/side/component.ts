@@ -2,31 +2,40 @@ import { logs } from "../api";
 import { button, type Child, el } from "../dom";
 import { reason } from "../format";
 import { componentState } from "../scene/components";
-import { ComponentClient, type Status } from "../wire";
-import { badge, code, facts, note } from "./parts";
+import { ComponentClient, ComponentCloud, ComponentNetwork, type Status } from "../wire";
+import { badge, facts, note, showIfChanged } from "./parts";
+
+/** What stands in for the state of a part that is not a process of the control plane. The last line is an aside. */
+const descriptions = new Map([
+  [
+    ComponentClient,
+    [
+      "Anything outside the cluster that calls the API server: the editor, or kubectl in the terminal.",
+      "Your own kubectl and Helm are drawn here too, when they use the playground's kubeconfig.",
+      "Only writes are drawn. Reads such as kubectl get change nothing.",
+    ],
+  ],
+  [
+    ComponentCloud,
+    [
+      "The cloud controller gives each new Node its zone, deletes a Node whose machine is gone, and gives a LoadBalancer Service its address.",
+      "The storage provisioner, which makes a volume for each claim, is drawn here too.",
+      "Both run inside the playground, so they have no pod.",
+    ],
+  ],
+  [
+    ComponentNetwork,
+    [
+      "Each node's proxy follows Services and EndpointSlices, and passes a connection to a Service on to one of its ready pods.",
+      "Cluster DNS and NetworkPolicy are drawn here too. Traffic between pods never passes the API server.",
+      "One card stands for all nodes. It runs inside the playground, so it has no pod.",
+    ],
+  ],
+]);
 
 function stateOf(name: string, status: Status | undefined): Child[] {
-  if (name === ComponentClient) {
-    return [
-      el("p", "", "Anything outside the cluster that calls the API server: the editor, or kubectl in the terminal."),
-      el("p", "", "Your own kubectl and Helm are drawn here too, when they use the playground's kubeconfig."),
-      el("p", "muted", "Only writes are drawn. Reads such as kubectl get change nothing."),
-    ];
-  }
-  const node = status?.nodes?.find((candidate) => candidate.name === name);
-  if (node) {
-    const hosted = status?.components?.filter((component) => component.node === name).map(({ name }) => name);
-    return [
-      facts(
-        ["State", badge(node.ready ? "ok" : "bad", node.ready ? "Ready" : "NotReady")],
-        ["Zone", node.zone],
-        ["Pods", String(node.pods)],
-        ["Static pods", hosted?.join(", ")],
-        ["Containers", status?.runtime === "sim" && "simulated"],
-        ["Try", code(`kubectl describe node ${name}`)],
-      ),
-    ];
-  }
+  const lines = descriptions.get(name);
+  if (lines) return lines.map((line, i) => el("p", i === lines.length - 1 ? "muted" : "", line));
   const component = status?.components?.find((candidate) => candidate.name === name);
   if (!component) return [el("p", "muted", "The playground reports nothing about it right now.")];
   const { member } = component;
@@ -42,12 +51,11 @@ function stateOf(name: string, status: Status | undefined): Child[] {
   ];
 }
 
-/** The present state of a component or node, and a component's log. */
+/** The present state of a component, and its log. */
 export class ComponentPanel {
   private readonly state = el("div", "record-head");
   private readonly log = el("pre", "log");
   readonly element = el("div", "component", this.state);
-  private shown = "";
 
   constructor(
     private readonly name: string,
@@ -63,10 +71,7 @@ export class ComponentPanel {
   }
 
   showStatus(status: Status | undefined): void {
-    const next = el("div", "", ...stateOf(this.name, status));
-    if (next.textContent === this.shown) return;
-    this.shown = next.textContent ?? "";
-    this.state.replaceChildren(...next.childNodes);
+    showIfChanged(this.state, ...stateOf(this.name, status));
   }
 
   private async loadLog(): Promise<void> {

@@ -1,6 +1,6 @@
 import { button, el, find, KeyedList, mark, setText, toned } from "../dom";
-import { action, author } from "../format";
-import { eventTone, isOwn, isStale, isStopped, outcomeWord } from "../model/events";
+import { action, author, trafficCounts } from "../format";
+import { eventTone, isOwn, isRequestStage, isStale, isStopped, outcomeWord } from "../model/events";
 import { ending, type Group, type Trace } from "../model/trace";
 import { stageName } from "../stages";
 import type { Event } from "../wire";
@@ -10,6 +10,8 @@ const FOLLOW_PX = 40;
 
 function progress(last: Event): string {
   if (isStale(last)) return outcomeWord(last);
+  if (last.traffic) return trafficCounts(last.traffic);
+  if (last.stage === "proxy") return "in effect";
   if (last.kubelet) return last.kubelet.step;
   if (last.placement) return last.placement.node ?? "no node fits";
   if (isStopped(last)) return [outcomeWord(last), last.code].filter(Boolean).join(" ");
@@ -70,7 +72,7 @@ export class TraceList {
     const last = ending(group);
     if (this.drawn.get(item) === last) return;
     this.drawn.set(item, last);
-    const underWay = !isStopped(last) && !last.store && !last.placement && !last.kubelet && last.stage !== "watch";
+    const underWay = isRequestStage(last) && !isStopped(last) && !last.store;
     toned(underWay ? "idle" : eventTone(last), item).title = last.summary;
     setText(find(".how", item), progress(last));
   }

@@ -15,3 +15,9 @@ export const note = (tone: Tone, text: string | undefined): Child => text && ton
 
 export const fold = (summary: Child[], ...body: Child[]): HTMLElement =>
   el("details", "", el("summary", "", ...summary), ...body);
+
+/** Leaves equal text alone, so that a selection survives. */
+export function showIfChanged(host: HTMLElement, ...children: Child[]): void {
+  const next = el("div", "", ...children);
+  if (next.textContent !== host.textContent) host.replaceChildren(...next.childNodes);
+}

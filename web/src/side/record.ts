@@ -63,7 +63,7 @@ function verdicts({ node, nodes }: Placement): HTMLElement[] {
 
 /** One stage of a record, with everything that was observed there. */
 export function stageRow(event: Event): HTMLElement {
-  const { user, flow, store, watch, placement, kubelet } = event;
+  const { user, flow, store, watch, placement, kubelet, traffic } = event;
   const stopped = isStopped(event);
   const outcome = [outcomeWord(event), event.code].filter(Boolean).join(" ");
   const title = kubelet ? `${stageName(event.stage)}: ${kubelet.step}` : stageName(event.stage);
@@ -71,7 +71,13 @@ export function stageRow(event: Event): HTMLElement {
   const row = el(
     "li",
     "stage",
-    el("div", "line", mark(), el("b", "", title), el("span", "took", `${outcome} · ${duration(event.micros)}`)),
+    el(
+      "div",
+      "line",
+      mark(),
+      el("b", "", traffic ? "User traffic" : title),
+      el("span", "took", `${outcome} · ${duration(event.micros)}`),
+    ),
     el("p", "", event.summary),
     stopped && !said && note(eventTone(event), event.message),
     facts(
@@ -85,6 +91,9 @@ export function stageRow(event: Event): HTMLElement {
       ["Sent to", watch && (watch.receivers?.join(", ") || "no one")],
       ["Container", code(kubelet?.container)],
       ["Runtime", kubelet?.simulated && "simulated"],
+      ["Request", code(traffic && `GET ${traffic.target.service}:${traffic.target.port}${traffic.target.path}`)],
+      ["Succeeded", traffic && String(traffic.succeeded)],
+      ["Failed", traffic && String(traffic.failed)],
     ),
     ...plugins(event.plugins ?? []),
     ...(placement ? verdicts(placement) : []),

@@ -1,13 +1,15 @@
 import { el, find, KeyedList, setText } from "../dom";
 import { action } from "../format";
+import type { Cluster } from "../model/cluster";
 import { type Group, groupId, type Trace } from "../model/trace";
 import type { Event, Status } from "../wire";
 import { ComponentPanel } from "./component";
 import { TraceList } from "./list";
+import { type AskAboutWorker, NodePanel } from "./node";
 import { recordHead, stageRow } from "./record";
 
 /** What the inspector shows. A view listens to whichever changes concern it. */
-type View = { element: HTMLElement; showTrace?(): void; showStatus?(status: Status): void };
+type View = { element: HTMLElement; showTrace?(): void; showObjects?(): void; showStatus?(status: Status): void };
 
 /** The pane beside the scene: the trace list, or the inspector in its place. */
 export class Side {
@@ -18,7 +20,11 @@ export class Side {
   private status: Status | undefined;
   private opener: Element | null = null;
 
-  constructor(private readonly trace: Trace) {
+  constructor(
+    private readonly trace: Trace,
+    private readonly cluster: Cluster,
+    private readonly askAboutWorker: AskAboutWorker,
+  ) {
     this.list = new TraceList(trace, (group) => this.openGroup(group));
     find("#inspector-back").addEventListener("click", () => this.close());
     this.inspector.addEventListener("keydown", ({ key }) => key === "Escape" && this.close());
@@ -29,13 +35,19 @@ export class Side {
     this.view?.showTrace?.();
   }
 
+  showObjects(): void {
+    this.view?.showObjects?.();
+  }
+
   showStatus(status: Status): void {
     this.status = status;
     this.view?.showStatus?.(status);
   }
 
   openComponent(name: string): void {
-    this.open(name, new ComponentPanel(name, this.status));
+    const isNode = this.cluster.nodes().some((node) => node.name === name);
+    if (isNode) this.open(name, new NodePanel(name, this.cluster, this.status, this.askAboutWorker));
+    else this.open(name, new ComponentPanel(name, this.status));
   }
 
   /** Opens the record that an event belongs to, scrolled to its end. */
