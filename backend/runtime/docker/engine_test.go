@@ -166,6 +166,18 @@ func TestContainersAreCapped(t *testing.T) {
 	must(t, err)
 }
 
+func TestVolumeNestedInAProjectedOne(t *testing.T) {
+	sandbox, err := open(t, newConfig(t, dockertest.Host(t))).Node("node-1").RunSandbox(t.Context(),
+		podSpec(runtime.Volume{Name: "config", Projected: true}, runtime.Volume{Name: "scratch"}))
+	must(t, err)
+	c := start(t, sandbox, runtime.ContainerSpec{
+		Image: "busybox", Command: []string{"sleep", "3600"},
+		Mounts: []runtime.Mount{{Volume: "scratch", Path: "/etc/app/var/cache"}, {Volume: "config", Path: "/etc/app/"}},
+	})
+	must(t, sandbox.WriteVolume(t.Context(), "config", map[string]runtime.File{"key": {Data: []byte("value"), Mode: 0o644}}))
+	prints(t, c, "cp /etc/app/key /etc/app/var/cache/ && cat /etc/app/var/cache/key", "value")
+}
+
 // The kernel's own account shows that the engine applied what it was asked.
 func TestContainerIsConfined(t *testing.T) {
 	spec := podSpec()

@@ -44,6 +44,10 @@ func (s *sandbox) furnish(ctx context.Context, app confine.App) error {
 			return fmt.Errorf("cannot prepare subPath %q: %w", sub.Path, err)
 		}
 	}
+	for _, point := range app.MountPoints {
+		// This fails where a file has the name, and then the engine mounts on that.
+		_, _ = s.call(ctx, link.Request{Place: &point})
+	}
 	tree := link.Tree{Dir: app.Dir, Files: map[string]link.File{}}
 	if app.Message != "" {
 		tree.Files[app.Message] = link.File{Mode: 0o666}

@@ -35,6 +35,9 @@ type App struct {
 	Message  string
 	Copies   []Copy
 	SubPaths []link.SubPath
+	// MountPoints are directories in projected volumes for the mounts nested in them,
+	// which the engine cannot make where all is read-only.
+	MountPoints []link.Tree
 }
 
 // Copy asks for part of a projected volume, as it is now, at Name in the run's directory.
@@ -72,6 +75,7 @@ func (p Pod) App(spec runtime.ContainerSpec, run Run) (App, error) {
 			return App{}, err
 		}
 	}
+	a.MountPoints = p.mountPoints(spec.Mounts)
 	target := path.Join("/", spec.TerminationMessagePath)
 	if target != "/" && !slices.ContainsFunc(a.Host.Mounts, func(m mount.Mount) bool { return m.Target == target }) {
 		a.Message = "message"
@@ -134,6 +138,23 @@ func (p Pod) mount(a *App, m runtime.Mount) error {
 	volume.Target, volume.ReadOnly = target, m.ReadOnly
 	a.Host.Mounts = append(a.Host.Mounts, volume)
 	return nil
+}
+
+func (p Pod) mountPoints(mounts []runtime.Mount) (trees []link.Tree) {
+	for _, outer := range mounts {
+		i, err := p.Find(outer.Volume)
+		if err != nil || !p.Spec.Volumes[i].Projected || path.Clean(outer.SubPath) != "." {
+			continue
+		}
+		for _, inner := range mounts {
+			// Names that start with two dots belong to the volume's own layout.
+			name, nested := strings.CutPrefix(path.Join("/", inner.Path), path.Join("/", outer.Path)+"/")
+			if nested && !strings.HasPrefix(name, "..") {
+				trees = append(trees, link.Tree{Dir: ProjectedDir(i), Files: map[string]link.File{name: {Mode: fs.ModeDir | 0o755}}})
+			}
+		}
+	}
+	return trees
 }
 
 // own mounts something that the pause program made.

@@ -117,7 +117,7 @@ func (f *files) project(tree link.Tree) error {
 	}
 	entries, err := fs.ReadDir(f.own.FS(), tree.Dir)
 	for _, entry := range entries {
-		// A directory of another name is where the engine mounted a nested volume.
+		// A directory of another name is the mount point of a nested volume.
 		mountPoint := entry.Type()&fs.ModeSymlink == 0 && !strings.HasPrefix(entry.Name(), "..")
 		if !wanted[entry.Name()] && !mountPoint {
 			err = errors.Join(err, f.own.RemoveAll(in(entry.Name())))
