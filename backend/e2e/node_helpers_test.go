@@ -25,6 +25,43 @@ func sharedPodBench(t *testing.T) podBench {
 	return podBench{p, t, p.Namespace(t)}
 }
 
+func onEachRuntime(t *testing.T, test func(podBench)) {
+	t.Helper()
+	t.Parallel()
+	testbed.EachRuntime(t, func(t *testing.T, p *testbed.Playground) { test(podBench{p, t, p.Namespace(t)}) })
+}
+
+// idleScript keeps a shell running, and lets it end soon when it is told to.
+const idleScript = `trap "exit 0" TERM; sleep 3600 & wait`
+
+func shellContainer(name, script, fields string) string {
+	return fmt.Sprintf("{name: %s, image: busybox, imagePullPolicy: IfNotPresent, command: [sh, -c, %q], %s}", name, script, fields)
+}
+
+func demoContainer(name, args, fields string) string {
+	return fmt.Sprintf("{name: %s, image: playground/demo, imagePullPolicy: IfNotPresent, args: [%s], %s}", name, args, fields)
+}
+
+// awaitOutput waits until kubectl prints exactly want.
+func (b podBench) awaitOutput(want string, args ...string) {
+	b.t.Helper()
+	testbed.Eventually(b.t, func() error {
+		got, err := b.try(args...)
+		if err == nil && got != want {
+			err = fmt.Errorf("kubectl %v prints %q, want %q", args, got, want)
+		}
+		return err
+	})
+}
+
+// prints runs a script in a pod, which must print exactly want.
+func (b podBench) prints(pod, script, want string) {
+	b.t.Helper()
+	if got := b.kubectl("exec", pod, "--", "sh", "-c", script); got != want {
+		b.t.Errorf("%s\n got: %q\nwant: %q", script, got, want)
+	}
+}
+
 func (b podBench) try(args ...string) (string, error) {
 	return b.Try("", append([]string{"kubectl", "-n", b.namespace}, args...)...)
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"net/netip"
@@ -82,7 +81,7 @@ func TestPodLifeAsAWatcherAndTheTraceSeeIt(t *testing.T) {
 				steps = append(steps, e.Kubelet.Step)
 			}
 		}
-		if got := fmt.Sprint(steps); got != "[admit sandbox pull create start probe ready stop exit remove]" {
+		if got := fmt.Sprint(steps); got != "[admit mount sandbox pull create start probe ready stop exit remove]" {
 			return fmt.Errorf("steps: %s", got)
 		}
 		return nil
@@ -97,6 +96,9 @@ func TestPodsThatCannotRunSayWhy(t *testing.T) {
 		{"cpu", `nodeName: node-1, containers: [{name: c, image: nginx, resources: {requests: {cpu: 64}}}]`, "Failed OutOfcpu", "requested: 64000"},
 		{"selector", `nodeName: node-1, nodeSelector: {disk: none}, ` + nginxContainer, "Failed NodeAffinity", "Predicate NodeAffinity failed"},
 		{"deadline", `activeDeadlineSeconds: 2, ` + nginxContainer, "Failed DeadlineExceeded Completed", "DeadlineExceeded"},
+		{"nfs", `volumes: [{name: v, nfs: {server: s, path: /}}], containers: [{name: c, image: nginx, volumeMounts: [{name: v, mountPath: /v}]}]`, "Pending ContainerCreating", `volume source "nfs"`},
+		{"root", `securityContext: {runAsNonRoot: true}, ` + nginxContainer, "Pending CreateContainerConfigError", "image will run as root"},
+		{"host", `hostPID: true, ` + nginxContainer, "Pending CreateContainerConfigError CreateContainerConfigError", "do not support spec.hostPID"},
 		{"port", `containers: [{name: a, image: nginx}, {name: b, image: nginx}]`, "Running CrashLoopBackOff", "Back-off restarting failed container b"},
 		{"probe", `containers: [{name: c, image: nginx, readinessProbe: {tcpSocket: {port: 8080}}}]`, "Running", ":8080: connect: connection refused"},
 	} {
@@ -111,60 +113,46 @@ func TestPodsThatCannotRunSayWhy(t *testing.T) {
 }
 
 func TestPodWaitsForItsVolumeItsVariableAndItsGate(t *testing.T) {
-	b := sharedPodBench(t)
-	b.create("app", `readinessGates: [{conditionType: example.com/open}], volumes: [{name: v, configMap: {name: settings}}],
-  containers: [{name: c, image: busybox, args: ["$(WORD)"], env: [{name: WORD, valueFrom: {secretKeyRef: {name: words, key: word}}}]}]`)
-	b.awaitEvent("app", `FailedMount: MountVolume.SetUp failed for volume "v" : configmap "settings" not found`)
-	b.await("app", "Pending ContainerCreating")
-	b.refuses("is waiting to start: ContainerCreating", "logs", "app")
+	onEachRuntime(t, func(b podBench) {
+		b.create("app", `readinessGates: [{conditionType: example.com/open}], volumes: [{name: v, configMap: {name: settings}}], containers: [`+
+			shellContainer("c", `echo $(WORD); `+idleScript, `volumeMounts: [{name: v, mountPath: /v}], env: [{name: WORD, valueFrom: {secretKeyRef: {name: words, key: word}}}]`)+`]`)
+		b.awaitEvent("app", `FailedMount: MountVolume.SetUp failed for volume "v" : configmap "settings" not found`)
+		b.await("app", "Pending ContainerCreating")
+		b.refuses("is waiting to start: ContainerCreating", "logs", "app")
 
-	b.kubectl("create", "configmap", "settings")
-	b.await("app", "Pending CreateContainerConfigError")
-	b.awaitEvent("app", `Error: secret "words" not found`)
+		b.kubectl("create", "configmap", "settings")
+		b.await("app", "Pending CreateContainerConfigError")
+		b.awaitEvent("app", `Error: secret "words" not found`)
 
-	b.kubectl("create", "secret", "generic", "words", "--from-literal=word=hello")
-	b.await("app", "Running")
-	if log := b.kubectl("logs", "app"); !strings.Contains(log, `["hello"]`) || !strings.Contains(log, "simulated") {
-		t.Errorf("log: %s", log)
-	}
+		b.kubectl("create", "secret", "generic", "words", "--from-literal=word=hello")
+		b.await("app", "Running")
+		b.awaitOutput("hello\n", "logs", "app")
 
-	b.kubectl("patch", "pod", "app", "--subresource=status", "-p", `{"status":{"conditions":[{"type":"example.com/open","status":"True"}]}}`)
-	b.await("app", "Running Ready")
+		b.kubectl("patch", "pod", "app", "--subresource=status", "-p", `{"status":{"conditions":[{"type":"example.com/open","status":"True"}]}}`)
+		b.await("app", "Running Ready")
+	})
 }
 
 func TestLogsFollowARunAndKeepThePreviousOne(t *testing.T) {
-	b := sharedPodBench(t)
-	b.create("web", nginxContainer)
-	b.await("web", "Running Ready")
-	b.refuses("previous terminated container", "logs", "web", "--previous")
-	if line := b.kubectl("logs", "web", "--tail=1", "--timestamps", "--since=1h"); strings.Count(line, "\n") != 1 || !strings.Contains(line, "kube-probe") {
-		t.Errorf("the last line: %q", line)
-	}
+	onEachRuntime(t, func(b podBench) {
+		b.create("app", `volumes: [{name: v, emptyDir: {}}], containers: [`+shellContainer("c",
+			`if [ -f /v/go ]; then echo second; `+idleScript+`; fi; echo one; echo two; until [ -f /v/go ]; do sleep 0.1; done; echo three`,
+			`volumeMounts: [{name: v, mountPath: /v}]`)+`]`)
+		b.await("app", "Running Ready")
+		b.refuses("previous terminated container", "logs", "app", "--previous")
+		b.awaitOutput("two\n", "logs", "app", "--tail=1", "--since=1h")
 
-	stream, err := b.Client.CoreV1().Pods(b.namespace).GetLogs("web", &v1.PodLogOptions{Follow: true, TailLines: new(int64(0))}).Stream(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = stream.Close() }()
-	followed := bufio.NewReader(stream)
-	if line, err := followed.ReadString('\n'); !strings.Contains(line, `"GET / HTTP/1.1" 200`) {
-		t.Errorf("the first followed line: %q, %v", line, err)
-	}
-	b.kubectl("set", "image", "pod/web", "web=nginx:1.28")
-	if rest, err := io.ReadAll(followed); err != nil || !strings.Contains(string(rest), "shutting down") {
-		t.Errorf("the end of the followed log: %q, %v", rest, err)
-	}
-	b.await("web", "Running Ready", func(p *v1.Pod) bool { return p.Status.ContainerStatuses[0].RestartCount == 1 })
-	if now, before := b.kubectl("logs", "web"), b.kubectl("logs", "web", "--previous"); !strings.Contains(now, "nginx:1.28") || !strings.Contains(before, "nginx:1.27") {
-		t.Errorf("current log: %s\nprevious log: %s", now, before)
-	}
-}
-
-func TestWhatNodesCannotDoIsSaidPlainly(t *testing.T) {
-	b := sharedPodBench(t)
-	b.create("app", `containers: [{name: c, image: busybox, readinessProbe: {exec: {command: ["false"]}}}]`)
-	b.await("app", "Running Ready")
-	b.awaitEvent("app", "NotSupported: The playground's nodes do not run exec or gRPC probes yet")
-	b.refuses("do not support exec yet", "exec", "app", "--", "ls")
-	b.refuses("do not support port-forward yet", "port-forward", "app", ":80")
+		stream, err := b.Client.CoreV1().Pods(b.namespace).GetLogs("app", &v1.PodLogOptions{Follow: true, TailLines: new(int64(1))}).Stream(b.t.Context())
+		if err != nil {
+			b.t.Fatal(err)
+		}
+		defer func() { _ = stream.Close() }()
+		// The container may exit before the command has.
+		_, _ = b.try("exec", "app", "--", "touch", "/v/go")
+		if followed, err := io.ReadAll(stream); err != nil || string(followed) != "two\nthree\n" {
+			b.t.Errorf("followed %q, %v", followed, err)
+		}
+		b.awaitOutput("second\n", "logs", "app")
+		b.awaitOutput("one\ntwo\nthree\n", "logs", "app", "--previous")
+	})
 }

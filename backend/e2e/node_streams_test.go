@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// over prepares kubectl to use WebSocket, or else SPDY.
+func (b podBench) over(webSocket bool, args ...string) *exec.Cmd {
+	cmd := b.Command(append([]string{"kubectl", "-n", b.namespace}, args...)...)
+	cmd.Env = append(cmd.Env, fmt.Sprint("KUBECTL_REMOTE_COMMAND_WEBSOCKETS=", webSocket), fmt.Sprint("KUBECTL_PORT_FORWARD_WEBSOCKETS=", webSocket))
+	return cmd
+}
+
+func TestExecAndPortForwardOverBothProtocols(t *testing.T) {
+	onEachRuntime(t, func(b podBench) {
+		b.create("web", `containers: [{name: c, image: nginx, imagePullPolicy: IfNotPresent, readinessProbe: {httpGet: {port: 80}, periodSeconds: 1}}]`)
+		b.await("web", "Running Ready")
+		b.refuses("not found", "exec", "web", "--", "no-such-program")
+		for _, webSocket := range []bool{true, false} {
+			var stdout, stderr strings.Builder
+			cmd := b.over(webSocket, "exec", "-i", "web", "--", "sh", "-c", "cat; echo warning >&2; exit 7")
+			cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader("input"), &stdout, &stderr
+			if err := cmd.Run(); cmd.ProcessState.ExitCode() != 7 || stdout.String() != "input" || !strings.HasPrefix(stderr.String(), "warning\n") {
+				b.t.Errorf("exec, WebSocket %v: %v, %q, %q", webSocket, err, &stdout, &stderr)
+			}
+			if page, err := b.forwardedPage(webSocket); !strings.Contains(page, "Welcome to nginx") {
+				b.t.Errorf("port-forward, WebSocket %v: %v, %q", webSocket, err, page)
+			}
+		}
+	})
+}
+
+func (b podBench) forwardedPage(webSocket bool) (string, error) {
+	cmd := b.over(webSocket, "port-forward", "--address=127.0.0.1", "web", ":80")
+	announcement, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return "", err
+	}
+	defer func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	}()
+	var address string
+	if _, err := fmt.Fscanf(bufio.NewReader(announcement), "Forwarding from %s", &address); err != nil {
+		return "", err
+	}
+	response, err := http.Get("http://" + address)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = response.Body.Close() }()
+	page, err := io.ReadAll(response.Body)
+	return string(page), err
+}
+
+func TestRunPrintsAllOutputOnceHoweverQuickTheContainer(t *testing.T) {
+	onEachRuntime(t, func(b podBench) {
+		for i, script := range []string{"echo one; echo two", "echo one; sleep 0.02; echo two", "echo one; read word; echo $word"} {
+			out, err := b.Try("two\n", "kubectl", "-n", b.namespace, "run", fmt.Sprint("tmp", i), "--rm", "-i", "--quiet", "--restart=Never",
+				"--image=busybox", "--image-pull-policy=IfNotPresent", "--", "sh", "-c", script)
+			if err != nil || out != "one\ntwo\n" {
+				b.t.Errorf("%s: got %q, %v", script, out, err)
+			}
+		}
+	})
+}
+
+func TestAttachCopyAndDebug(t *testing.T) {
+	onEachRuntime(t, func(b podBench) {
+		b.create("app", `restartPolicy: Never, containers: [`+shellContainer("c", "read word; echo got $word", "stdin: true, stdinOnce: true")+`]`)
+		b.await("app", "Running Ready")
+
+		there, back := filepath.Join(b.t.TempDir(), "there"), filepath.Join(b.t.TempDir(), "back")
+		content := strings.Repeat("\x00\xff\r\n", 1<<16)
+		if err := os.WriteFile(there, []byte(content), 0o600); err != nil {
+			b.t.Fatal(err)
+		}
+		b.kubectl("cp", there, "app:/tmp/file")
+		b.kubectl("cp", "app:/tmp/file", back)
+		if got, err := os.ReadFile(back); string(got) != content {
+			b.t.Errorf("%d of %d bytes came back: %v", len(got), len(content), err)
+		}
+
+		out, err := b.Try("ps\nexit\n", "kubectl", "-n", b.namespace, "debug", "app", "-i", "--quiet", "--target=c", "--image=busybox", "--image-pull-policy=IfNotPresent")
+		if err != nil || !strings.Contains(out, "read word") {
+			b.t.Errorf("the debugger does not see its target: %q, %v", out, err)
+		}
+
+		if out, err := b.Try("it\n", "kubectl", "-n", b.namespace, "attach", "app", "-i", "-c", "c"); err != nil || out != "got it\n" {
+			b.t.Errorf("attach: %q, %v", out, err)
+		}
+		b.await("app", "Succeeded Completed")
+	})
+}
