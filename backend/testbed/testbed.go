@@ -7,7 +7,6 @@
 package testbed
 
 import (
-	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -17,8 +16,6 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // NoSkipVariable, when set, turns every skip for want of a program into a failure.
@@ -104,11 +101,13 @@ func Skip(t testing.TB, reason string) {
 // Eventually waits until check returns nil, and fails the test with its last error.
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()
-	var last error
-	if wait.PollUntilContextTimeout(context.Background(), 25*time.Millisecond, Patience, true, func(context.Context) (bool, error) {
-		last = check()
-		return last == nil, nil
-	}) != nil {
-		t.Fatalf("still not so after %s: %v", Patience, last)
+	start := time.Now()
+	for err := check(); err != nil; err = check() {
+		waited := time.Since(start)
+		if waited > Patience {
+			t.Fatalf("still not so after %s: %v", Patience, err)
+		}
+		// Ever less often, since a check may start a process.
+		time.Sleep(min(20*time.Millisecond+waited/5, time.Second))
 	}
 }
