@@ -178,6 +178,15 @@ func TestVolumeNestedInAProjectedOne(t *testing.T) {
 	prints(t, c, "cp /etc/app/key /etc/app/var/cache/ && cat /etc/app/var/cache/key", "value")
 }
 
+func TestSubPathFollowsNoLinkOutOfItsVolume(t *testing.T) {
+	sandbox, planter := idlePod(t, open(t, newConfig(t, dockertest.Host(t))))
+	prints(t, planter, "ln -s / /scratch/absolute; ln -s ../.. /scratch/relative", "")
+	for _, subPath := range []string{"absolute", "relative", "relative/new"} {
+		_, err := sandbox.CreateContainer(t.Context(), runtime.ContainerSpec{Image: "busybox", Mounts: []runtime.Mount{{Volume: "scratch", Path: "/data", SubPath: subPath}}})
+		wantError(t, err, "subPath")
+	}
+}
+
 // The kernel's own account shows that the engine applied what it was asked.
 func TestContainerIsConfined(t *testing.T) {
 	spec := podSpec()
