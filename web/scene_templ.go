@@ -49,7 +49,7 @@ func scene() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = caller(wire.ComponentCloud, "Cloud controller", "Nodes, addresses, volumes").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = caller(wire.ComponentCloud, "Cloud controller", "Zones, IPs and volumes").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -108,7 +108,7 @@ func scene() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "\" data-wire=\"around\"><span class=\"card-title\">Pod network</span> <span class=\"activity\" data-rest=\"Proxies, DNS, policy\"></span></button>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "\" data-wire=\"around\"><span class=\"card-title\">Pod network</span> <span class=\"activity\" data-rest=\"Proxies and DNS\"></span></button>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -111,7 +111,7 @@ export class Hops {
 
   /** Neither a change of rules nor user traffic passes the API server, so no packet moves. */
   private lightProxy({ traffic, object }: Event, tone: Tone): void {
-    const result = traffic?.failed ? "User requests fail" : "User requests work";
+    const result = traffic?.failed ? "Traffic fails" : "Traffic works";
     this.spotlight.light(this.layout.place(ComponentNetwork), tone, traffic ? result : `Rules for ${object?.name}`);
     this.spotlight.light(serviceItem(object?.namespace, object?.name), tone);
   }

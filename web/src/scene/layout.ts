@@ -106,7 +106,7 @@ export class Layout {
   }
 
   private spoke(card: HTMLElement, hub: Box): Spoke {
-    const { x, y, left, top, right } = this.box(card);
+    const { x, y, top, right } = this.box(card);
     const at = (x: number, y: number): Point => ({ x, y });
     const rail = this.corner.y;
     switch (card.dataset.wire) {
@@ -115,9 +115,12 @@ export class Layout {
       case "gutter":
         return { wire: [at(right - 1, y), at(right + GUTTER, y), at(right + GUTTER, rail)], below: true };
       case "around": {
-        // Straight up would end in etcd, which only the API server talks to.
-        const [start, level, joint] = [left + 2 * RAIL_INSET, (hub.bottom + top) / 2, hub.right - 2 * RAIL_INSET];
-        return { wire: [at(start, top + 1), at(start, level), at(joint, level), at(joint, rail)], below: true };
+        // Straight up would miss the hub, and join the wire that only it has to etcd.
+        const [side, level, joint] = [right + GUTTER + 1, hub.bottom + RAIL_INSET, hub.right - 2 * RAIL_INSET];
+        return {
+          wire: [at(right - 1, y), at(side, y), at(side, level), at(joint, level), at(joint, rail)],
+          below: true,
+        };
       }
       default: {
         const level = Math.min(Math.max(y, this.door.y), rail);

@@ -54,6 +54,8 @@ export class Meter {
     if (item === marked) return;
     marked?.classList.remove("called");
     item?.classList.add("called");
+    // The meter takes room from the list, and could push the item out of sight.
+    if (item) item.parentElement?.scrollTo({ top: item.offsetTop - item.parentElement.offsetTop });
   }
 
   private showError(text: string): void {

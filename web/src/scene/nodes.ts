@@ -4,10 +4,16 @@ import type { Cluster } from "../model/cluster";
 import type { Object as ApiObject } from "../wire";
 import { arrange, gridTemplate } from "./arrangement";
 import { showHealth } from "./components";
-import { PodGrid, type Room } from "./pods";
+import { NO_SUCH_NODE, PodGrid, type Room } from "./pods";
 
-const WAITING: Room = { chips: { columns: 4, rows: 1 }, tiles: { columns: 30, rows: 2 } };
+const WAITING: Room = { chips: { columns: 3, rows: 1 }, tiles: { columns: 22, rows: 2 } };
 const CONTROL_NODE: Room = { chips: { columns: 0, rows: 0 }, tiles: { columns: 6, rows: 1 } };
+
+/** A pod outlives its Node for a while, with a last status that would pass it off as running. */
+function asNodeless(object: ApiObject): ApiObject {
+  const { pod } = object;
+  return pod?.node ? { ...object, pod: { ...pod, ready: false, status: NO_SUCH_NODE } } : object;
+}
 
 /** The nodes with their pods, and the pods that have no node. */
 export class Nodes {
@@ -27,7 +33,7 @@ export class Nodes {
     this.arrangement = arrange(workers.length);
     this.workers.render(workers);
     this.masters.render(nodes.filter(({ node }) => node?.controlPlane));
-    this.waiting.render(this.pods.get("") ?? [], WAITING);
+    this.waiting.render((this.pods.get("") ?? []).map(asNodeless), WAITING);
 
     const before = this.names;
     this.names = nodes.map(({ name, node }) => `${name}/${node?.controlPlane}`).join();

@@ -12,9 +12,12 @@ type Cell = { key: string; slot: number; object?: ApiObject; more?: number };
 /** The cells that the count takes up at the end of a full grid. */
 const moreCells = ({ columns }: Grid): number => (columns > 10 ? 3 : 2);
 
+export const NO_SUCH_NODE = "Its node is missing";
+
 export function podTone({ pod, terminating }: ApiObject): Tone {
   if (terminating || pod?.status === "Completed") return "skipped";
   if (pod?.ready) return "ok";
+  if (pod?.status === NO_SUCH_NODE) return "bad";
   return /Err|BackOff|Failed|OOM|Evicted|Invalid|OutOf|Unknown/.test(pod?.status ?? "") ? "bad" : "idle";
 }
 

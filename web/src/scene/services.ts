@@ -22,7 +22,9 @@ function serviceRows({ service, endpoints }: Backed): HTMLElement[] {
   if (isBuiltIn(service)) return [detail(service.name, `Built in: ${service.namespace}/${service.name}, ${address}`)];
 
   const ready = endpoints.filter((endpoint) => endpoint.ready).length;
-  const text = endpoints.length ? `${ready}/${endpoints.length} endpoints` : "no endpoints";
+  // Large numbers leave no room for the long word.
+  const noun = endpoints.length < 100 ? "endpoints" : "ready";
+  const text = endpoints.length ? `${ready}/${endpoints.length} ${noun}` : "no endpoints";
   const tally = toned(ready ? "ok" : "idle", el("span", "tally", mark(), text));
   const listed = endpoints.slice(0, ENDPOINTS_LISTED).map(({ ip, ready }) => `${ip} ${ready ? "ready" : "not ready"}`);
   tally.title = [...listed, ...(endpoints.length > listed.length ? ["…"] : [])].join("\n");
