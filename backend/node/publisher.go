@@ -96,13 +96,16 @@ func (p *publisher) publish(ctx context.Context) (time.Duration, error) {
 		}
 	}
 
+	deleted := final && !p.static && target.DeletionTimestamp != nil
 	switch err := p.patch(ctx, target, status); {
 	case apierrors.IsNotFound(err):
 		return 0, nil
+	case apierrors.IsInvalid(err) && deleted:
+		// A pod that was written into etcd can be too broken to take any status.
 	case err != nil:
 		return 0, fmt.Errorf("posting the status of pod %s: %w", target.Name, err)
 	}
-	if final && !p.static && target.DeletionTimestamp != nil {
+	if deleted {
 		return 0, cmp.Or(deleteNow(ctx, p.client, target), errDone)
 	}
 	return 0, nil
@@ -134,8 +137,8 @@ func merge(stored, own *v1.PodStatus) v1.PodStatus {
 		slices.DeleteFunc(slices.Clone(stored.Conditions), owned),
 		slices.DeleteFunc(slices.Clone(own.Conditions), func(c v1.PodCondition) bool { return !owned(c) }),
 	)
-	// The API server fixes the class at creation.
-	merged.QOSClass = cmp.Or(stored.QOSClass, own.QOSClass)
+	// The API server fixes the class at creation, and a pod written into etcd may have none.
+	merged.QOSClass = stored.QOSClass
 	merged.ResourceClaimStatuses = stored.ResourceClaimStatuses
 	merged.ExtendedResourceClaimStatus = stored.ExtendedResourceClaimStatus
 	merged.NodeAllocatableResourceClaimStatuses = stored.NodeAllocatableResourceClaimStatuses
