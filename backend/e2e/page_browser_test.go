@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -20,18 +21,24 @@ import (
 // pagePatience bounds one wait. A whole replay takes half a minute on an idle machine.
 const pagePatience = 2 * time.Minute
 
-// tab is the page of a fresh playground, open in Chromium. Its methods fail the test.
+// tab is the page of a playground, open in Chromium. Its methods fail the test.
 type tab struct {
 	t   *testing.T
 	ctx context.Context
+	// refusals holds the API paths whose status 400 the test provokes.
+	refusals sync.Map
 }
 
 // openPage returns once the editor can apply. The test fails if the browser's
 // console gets an error, which includes a breach of the content security policy.
 func openPage(t *testing.T) *tab {
 	t.Helper()
+	return openPageOf(t, testbed.Start(t))
+}
+
+func openPageOf(t *testing.T, playground *testbed.Playground) *tab {
+	t.Helper()
 	chromium := testbed.Need(t, "chromium", "chromium-browser", "google-chrome")
-	link := testbed.Start(t).Link
 
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
 		chromedp.ExecPath(chromium),
@@ -49,7 +56,7 @@ func openPage(t *testing.T) *tab {
 	p.do(chromedp.EmulateViewport(1280, 720))
 	p.watchConsole()
 
-	p.do(chromedp.Navigate(link))
+	p.do(chromedp.Navigate(playground.Link))
 	p.waitUntilUsable()
 	return p
 }
@@ -64,6 +71,9 @@ func (p *tab) watchConsole() {
 			if err != nil || m.Text == last {
 				return
 			}
+			if p.isExpected(m.URL, m.Text) {
+				continue
+			}
 			if m.Type == chromedp.ConsoleError || m.IsException() {
 				p.t.Errorf("browser console: %s (%s:%d)", m, m.URL, m.Line)
 			}
@@ -77,6 +87,15 @@ func (p *tab) watchConsole() {
 		}
 		<-done
 	})
+}
+
+// expectRefusal excuses the line that the browser itself logs when a call to path gets status 400.
+func (p *tab) expectRefusal(path string) { p.refusals.Store(path, true) }
+
+func (p *tab) isExpected(address, text string) bool {
+	_, path, _ := strings.Cut(address, "/api/")
+	_, expected := p.refusals.Load("/api/" + path)
+	return expected && strings.Contains(text, "status of 400")
 }
 
 // js formats an expression, with each argument as a JavaScript literal.
