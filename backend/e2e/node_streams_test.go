@@ -10,6 +10,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/creack/pty"
+
+	"controlplane.example/playground/backend/testbed"
 )
 
 // over prepares kubectl to use WebSocket, or else SPDY.
@@ -72,6 +77,32 @@ func TestRunPrintsAllOutputOnceHoweverQuickTheContainer(t *testing.T) {
 			if err != nil || out != "one\ntwo\n" {
 				b.t.Errorf("%s: got %q, %v", script, out, err)
 			}
+		}
+	})
+}
+
+func TestRunGivesATerminalItsShellAndPrompt(t *testing.T) {
+	onEachRuntime(t, func(b podBench) {
+		cmd := b.over(true, "run", "tmp", "--rm", "-it", "--restart=Never", "--image=busybox", "--image-pull-policy=IfNotPresent")
+		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 80})
+		if err != nil {
+			b.t.Fatal(err)
+		}
+		defer func() { _ = terminal.Close() }()
+		defer time.AfterFunc(testbed.Patience, func() { _ = cmd.Process.Kill() }).Stop()
+		screen, shown := bufio.NewReader(terminal), ""
+		for _, turn := range []struct{ after, keys string }{{"/ # ", "echo $((6*7))x\r"}, {"42x", "exit\r"}, {"deleted", ""}} {
+			for !strings.HasSuffix(shown, turn.after) {
+				next, err := screen.ReadByte()
+				if err != nil {
+					b.t.Fatalf("no %q in %q: %v", turn.after, shown, err)
+				}
+				shown += string(next)
+			}
+			_, _ = terminal.WriteString(turn.keys)
+		}
+		if err := cmd.Wait(); err != nil {
+			b.t.Errorf("%v after %q", err, shown)
 		}
 	})
 }
