@@ -14,6 +14,7 @@
 //	stop.go       grace periods and the end of the pod; failure.go, eviction
 //	exit.go       what follows a container's exit
 //	status.go     the status, as a pure function of the state
+//	wake.go       what makes the worker's goroutine look again
 //	view.go       what logs, exec and the node see of a worker
 package pod
 
@@ -277,41 +278,5 @@ func (w *Worker) report() {
 	if w.reported == nil || w.finished || !equality.Semantic.DeepEqual(status, w.reported) {
 		w.reported = status
 		w.cfg.Report(status, w.finished)
-	}
-}
-
-func (w *Worker) notify() { raise(w.changed) }
-
-func raise(signal chan struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
-}
-
-// post has the worker's goroutine call handle, unless ctx ends first.
-func (w *Worker) post(ctx context.Context, handle func()) {
-	select {
-	case w.inbox <- func() {
-		if ctx.Err() == nil {
-			handle()
-		}
-	}:
-	case <-ctx.Done():
-	}
-}
-
-// due reports whether at has come, and otherwise arranges a sync for then.
-func (w *Worker) due(at time.Time) bool {
-	if !time.Now().Before(at) {
-		return true
-	}
-	w.wake(at)
-	return false
-}
-
-func (w *Worker) wake(at time.Time) {
-	if w.wakeAt.IsZero() || at.Before(w.wakeAt) {
-		w.wakeAt = at
 	}
 }
