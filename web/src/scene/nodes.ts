@@ -46,6 +46,7 @@ export class Nodes {
     const host = find("#workers");
     const { cards } = this.arrangement;
     host.style.gridTemplate = gridTemplate(cards);
+    host.dataset.columns = String(cards.columns);
     host.dataset.rows = String(cards.rows);
     host.querySelectorAll<HTMLElement>(".node").forEach((card, i) => {
       card.dataset.wire = i < cards.columns ? "top" : "gutter";
