@@ -2,23 +2,86 @@ package sim
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"maps"
 	"net"
 	"net/netip"
-	"os"
+	"slices"
 	"sync"
-	"syscall"
 
 	"controlplane.example/playground/backend/runtime"
+	"controlplane.example/playground/backend/runtime/sim/proc"
+	"controlplane.example/playground/backend/runtime/sim/socket"
+	"controlplane.example/playground/backend/runtime/sim/vfs"
 )
 
-// sandbox is the TCP ports that the containers of one pod share, in memory.
-type sandbox struct {
-	id   string
-	node *node
-	spec runtime.SandboxSpec
+// podFiles are the files of /etc that a pod's containers share.
+var podFiles = []string{"hosts", "resolv.conf", "hostname"}
 
-	mu    sync.Mutex
-	ports map[int]*listener
+type sandbox struct {
+	id      string
+	node    *node
+	spec    runtime.SandboxSpec
+	net     *socket.Stack
+	etc     *vfs.Disk
+	volumes map[string]volume
+	// processes is nil unless the containers share them.
+	processes *proc.Namespace
+
+	mu sync.Mutex
+	// containers is nil once the sandbox is removed.
+	containers map[string]*container
+}
+
+type volume struct {
+	runtime.Volume
+	disk *vfs.Disk
+}
+
+func newSandbox(n *node, spec runtime.SandboxSpec) (*sandbox, error) {
+	s := &sandbox{
+		id: newID(), node: n, spec: spec, net: socket.New(spec.IP, spec.Network), etc: n.engine.pool.NewDisk(0o755),
+		volumes: map[string]volume{}, containers: map[string]*container{},
+	}
+	if spec.ShareProcesses {
+		s.processes = proc.NewNamespace(true)
+	}
+	var err error
+	for i, text := range []string{spec.Hosts, spec.ResolvConf, spec.Hostname + "\n"} {
+		err = errors.Join(err, s.etc.View().WriteFile(podFiles[i], []byte(text), 0o644))
+	}
+	for _, v := range spec.Volumes {
+		err = errors.Join(err, s.addVolume(v))
+	}
+	if err != nil {
+		s.remove()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *sandbox) addVolume(v runtime.Volume) (err error) {
+	disk := s.node.engine.pool.NewDisk(0o777)
+	if v.Store != "" {
+		if disk, err = s.node.engine.stores.get(v.Store); err != nil {
+			return fmt.Errorf("volume %q: %w", v.Name, err)
+		}
+	}
+	if s.spec.FSGroup != nil {
+		disk.Share(int(*s.spec.FSGroup))
+	}
+	s.volumes[v.Name] = volume{v, disk}
+	return nil
+}
+
+func (s *sandbox) ID() string { return s.id }
+
+func (s *sandbox) WriteVolume(_ context.Context, name string, files map[string]runtime.File) error {
+	if !s.volumes[name].Projected {
+		return fmt.Errorf("the pod has no projected volume %q", name)
+	}
+	return s.volumes[name].disk.Project(files, s.spec.FSGroup)
 }
 
 func (s *sandbox) CreateContainer(_ context.Context, spec runtime.ContainerSpec) (runtime.Container, error) {
@@ -26,85 +89,64 @@ func (s *sandbox) CreateContainer(_ context.Context, spec runtime.ContainerSpec)
 	if err != nil {
 		return nil, err
 	}
-	return newContainer(image.program(spec), process{ContainerSpec: spec, listen: s.listen}), nil
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	processes := s.processes
+	switch target := s.containers[spec.Target]; {
+	case s.containers == nil:
+		return nil, errors.New("the pod's sandbox has been removed")
+	case target != nil:
+		processes = target.group.Namespace
+	case spec.Target != "":
+		return nil, fmt.Errorf("the pod has no container %s to target", spec.Target)
+	case processes == nil:
+		processes = proc.NewNamespace(false)
+	}
+	count := &s.node.engine.containers
+	if count.Add(1) > MaxContainers {
+		count.Add(-1)
+		return nil, fmt.Errorf("the simulated runtime holds at most %d containers", MaxContainers)
+	}
+	c, err := newContainer(s, spec, image.kind(), processes)
+	if err != nil {
+		count.Add(-1)
+		return nil, err
+	}
+	s.containers[c.id] = c
+	return c, nil
 }
 
-func (s *sandbox) Dial(ctx context.Context, _ runtime.Protocol, from netip.Addr, port int) (net.Conn, error) {
+func (s *sandbox) forget(c *container) {
 	s.mu.Lock()
-	l := s.ports[port]
+	defer s.mu.Unlock()
+	delete(s.containers, c.id)
+	s.node.engine.containers.Add(-1)
+}
+
+func (s *sandbox) Dial(_ context.Context, protocol runtime.Protocol, from netip.Addr, port int) (net.Conn, error) {
+	return s.net.Deliver(protocol, from, port)
+}
+
+func (s *sandbox) Remove(context.Context) error {
+	s.remove()
+	return nil
+}
+
+func (s *sandbox) remove() {
+	s.mu.Lock()
+	containers := slices.Collect(maps.Values(s.containers))
+	s.containers = nil
 	s.mu.Unlock()
-	cause := os.NewSyscallError("connect", syscall.ECONNREFUSED)
-	if l != nil {
-		client, server := net.Pipe()
-		select {
-		case l.conns <- conn{Conn: server, remote: tcpAddr(from, 0)}:
-			return client, nil
-		case <-l.closed:
-		case <-ctx.Done():
-			cause = ctx.Err()
+	for _, c := range containers {
+		c.remove()
+	}
+	s.etc.Free()
+	for _, v := range s.volumes {
+		if v.Store == "" {
+			v.disk.Free()
 		}
 	}
-	return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: tcpAddr(s.spec.IP, port), Err: cause}
-}
-
-// Remove has nothing to free: each program closes its own listeners.
-func (s *sandbox) Remove(context.Context) error {
 	s.node.mu.Lock()
 	defer s.node.mu.Unlock()
 	delete(s.node.sandboxes, s.id)
-	return nil
 }
-
-func (s *sandbox) ID() string { return s.id }
-
-func (*sandbox) WriteVolume(context.Context, string, map[string]runtime.File) error { return nil }
-
-func (s *sandbox) listen(port int) (net.Listener, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.ports[port] != nil {
-		return nil, syscall.EADDRINUSE
-	}
-	l := &listener{addr: tcpAddr(s.spec.IP, port), conns: make(chan net.Conn), closed: make(chan struct{})}
-	l.release = sync.OnceFunc(func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.ports, port)
-		close(l.closed)
-	})
-	s.ports[port] = l
-	return l, nil
-}
-
-func tcpAddr(ip netip.Addr, port int) net.Addr { return &net.TCPAddr{IP: ip.AsSlice(), Port: port} }
-
-type listener struct {
-	addr    net.Addr
-	conns   chan net.Conn
-	closed  chan struct{}
-	release func()
-}
-
-func (l *listener) Accept() (net.Conn, error) {
-	select {
-	case c := <-l.conns:
-		return c, nil
-	case <-l.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (l *listener) Close() error {
-	l.release()
-	return nil
-}
-
-func (l *listener) Addr() net.Addr { return l.addr }
-
-// conn is a pipe that knows its peer's cluster address.
-type conn struct {
-	net.Conn
-	remote net.Addr
-}
-
-func (c conn) RemoteAddr() net.Addr { return c.remote }

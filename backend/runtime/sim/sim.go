@@ -1,5 +1,17 @@
 // Package sim is a runtime with no processes: a container is goroutines that play
-// its image's part, and touch neither the host's files nor its network.
+// its image's part. It touches nothing of the host but the archives of its stores.
+//
+// This package implements the runtime's interfaces. tags.go decides which images
+// exist, image.go what each runs, and rootfs.go what files it has. Below it, each
+// package is one part of an operating system:
+//
+//	vfs     files, mounts and permissions
+//	socket  a pod's ports and its resolver
+//	proc    processes, signals, pipes, and the model of processor time and memory
+//	tty     terminals
+//	shell   sh
+//	applet  the other commands of busybox
+//	web     nginx
 package sim
 
 import (
@@ -14,6 +26,8 @@ import (
 	"sync/atomic"
 
 	"controlplane.example/playground/backend/runtime"
+	"controlplane.example/playground/backend/runtime/sim/proc"
+	"controlplane.example/playground/backend/runtime/sim/vfs"
 )
 
 // MaxContainers is how many containers an engine holds at once.
@@ -22,6 +36,9 @@ const MaxContainers = 1000
 // Engine is the simulated runtime of all nodes.
 type Engine struct {
 	containers atomic.Int64
+	machine    proc.Machine
+	pool       vfs.Pool
+	stores     stores
 
 	mu    sync.Mutex
 	nodes map[string]*node
@@ -30,7 +47,11 @@ type Engine struct {
 var _ runtime.Engine = (*Engine)(nil)
 
 // New returns an engine whose nodes have pulled no image yet.
-func New(archiveDir string) *Engine { return &Engine{nodes: map[string]*node{}} }
+func New(archiveDir string) *Engine {
+	e := &Engine{nodes: map[string]*node{}}
+	e.stores = stores{dir: archiveDir, pool: &e.pool, open: map[string]*store{}}
+	return e
+}
 
 // Node implements [runtime.Engine].
 func (e *Engine) Node(name string) runtime.Runtime {
@@ -43,10 +64,22 @@ func (e *Engine) Node(name string) runtime.Runtime {
 }
 
 // RemoveStore implements [runtime.Engine].
-func (e *Engine) RemoveStore(context.Context, string) error { return nil }
+func (e *Engine) RemoveStore(_ context.Context, name string) error { return e.stores.remove(name) }
 
 // Close implements [runtime.Engine].
-func (e *Engine) Close() error { return nil }
+func (e *Engine) Close() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, n := range e.nodes {
+		n.mu.Lock()
+		sandboxes := slices.Collect(maps.Values(n.sandboxes))
+		n.mu.Unlock()
+		for _, s := range sandboxes {
+			s.remove()
+		}
+	}
+	return e.stores.close()
+}
 
 type node struct {
 	engine *Engine
@@ -69,9 +102,10 @@ func (n *node) Image(_ context.Context, name string) (*runtime.Image, error) {
 	if _, found := n.pulled.Load(image.name); !found {
 		return nil, err
 	}
-	return &runtime.Image{ID: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(image.name)))}, nil
+	return &runtime.Image{ID: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(image.name))), Size: image.kind().size, User: image.kind().user}, nil
 }
 
+// PullImage asks no registry. It fails for a tag that a well-known image never had.
 func (n *node) PullImage(_ context.Context, name string, _ func(done, total int64)) error {
 	image, err := parseImage(name)
 	if err == nil {
@@ -84,7 +118,10 @@ func (n *node) PullImage(_ context.Context, name string, _ func(done, total int6
 }
 
 func (n *node) RunSandbox(_ context.Context, spec runtime.SandboxSpec) (runtime.Sandbox, error) {
-	s := &sandbox{id: newID(), node: n, spec: spec, ports: map[int]*listener{}}
+	s, err := newSandbox(n, spec)
+	if err != nil {
+		return nil, err
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.sandboxes[s.id] = s
