@@ -38,6 +38,8 @@ func Run(ctx context.Context, args []string, programs Programs, stdout, stderr i
 	} else {
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
+		// A second interrupt ends this process at once. The sandbox cleans up without it.
+		context.AfterFunc(ctx, stop)
 		root := newRoot(slices.Sorted(maps.Keys(programs)))
 		root.SetArgs(args[1:])
 		root.SetOut(stdout)

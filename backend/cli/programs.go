@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,14 +14,18 @@ import (
 	"controlplane.example/playground/backend/wire"
 )
 
-// cutData takes --data DIR off the front of args.
+// cutData takes --data DIR out of args. No upstream program has such a flag, but a
+// command after "--" may.
 func cutData(args []string) (data string, rest []string) {
-	if len(args) > 1 && args[0] == "--data" {
-		return args[1], args[2:]
-	}
-	if len(args) > 0 {
-		if data, ok := strings.CutPrefix(args[0], "--data="); ok {
-			return data, args[1:]
+	for i, arg := range args {
+		if data, ok := strings.CutPrefix(arg, "--data="); ok {
+			return data, slices.Concat(args[:i], args[i+1:])
+		}
+		if arg == "--data" && i+1 < len(args) {
+			return args[i+1], slices.Concat(args[:i], args[i+2:])
+		}
+		if arg == "--" {
+			break
 		}
 	}
 	return "", args
@@ -39,9 +42,8 @@ func describeProgram(name string) string {
 // runProgram runs args[0]. A client is aimed at the sandbox, whatever the user's
 // environment says.
 func runProgram(ctx context.Context, main func([]string) int, data string, args []string) (int, error) {
-	name := args[0]
-	after, rest := cutData(args[1:])
-	dir, err := datadir.Resolve(cmp.Or(after, data))
+	name, rest := args[0], args[1:]
+	dir, err := datadir.Resolve(data)
 	if err != nil {
 		return 0, err
 	}
@@ -54,7 +56,7 @@ func runProgram(ctx context.Context, main func([]string) int, data string, args 
 	if err != nil {
 		return 0, err
 	}
-	os.Args = append([]string{name}, rest...)
+	os.Args = args
 	return main(rest), nil
 }
 

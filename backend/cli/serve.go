@@ -128,6 +128,9 @@ func serve(ctx context.Context, dir datadir.Dir, options serveOptions, stdout, s
 	if err := front.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
+	if sandbox.DockerHost != "" {
+		fmt.Fprintln(stderr, "Removing the playground's containers…")
+	}
 	return nil
 }
 

@@ -74,6 +74,7 @@ func TestCommandsThatLearnersBring(t *testing.T) {
 	snapshot := filepath.Join(t.TempDir(), "backup.db")
 	for _, c := range [][2]string{
 		{"kubectl config current-context", "playground"},
+		{"kubectl get namespaces --data " + p.Dir, "kube-node-lease"},
 		{"kubectl cluster-info", "is running at"},
 		{"kubectl explain pod.spec", "containers"},
 		{"kubectl auth can-i create deployments -n demo", "yes"},

@@ -45,6 +45,8 @@ func archiveDir(dir string) string { return filepath.Join(clusterDir(dir), "volu
 type tenancy struct {
 	Host string `json:"host"`
 	Salt string `json:"salt"`
+	// Wiped is true when what is left there belongs to a cluster that was reset.
+	Wiped bool `json:"wiped,omitempty"`
 }
 
 func tenancyFile(dir string) string { return filepath.Join(dir, "docker.json") }
@@ -55,6 +57,11 @@ func readTenancy(dir string) (t tenancy, found bool) {
 	return t, found
 }
 
+func (t tenancy) write(dir string) error {
+	text, _ := json.Marshal(t)
+	return renameio.WriteFile(tenancyFile(dir), text, 0o600, renameio.WithTempDir(dir))
+}
+
 // config mixes the directory in, so that a copy of a sandbox never sweeps the original.
 func (t tenancy) config(dir string) docker.Config {
 	return docker.Config{Host: t.Host, Instance: fmt.Sprintf("%.6x", sha256.Sum256([]byte(t.Salt+dir))), ArchiveDir: archiveDir(dir)}
@@ -62,7 +69,10 @@ func (t tenancy) config(dir string) docker.Config {
 
 func (s *sandbox) startEngine() error {
 	t, crashed := readTenancy(s.Dir)
-	if crashed && t.Host != s.DockerHost {
+	if t.Wiped {
+		_ = sweep(s.Dir)
+		t = tenancy{}
+	} else if crashed && t.Host != s.DockerHost {
 		// An engine that opens and closes archives the stores and removes the rest.
 		left, err := docker.New(s.ctx, t.config(s.Dir))
 		if err == nil {
@@ -78,8 +88,7 @@ func (s *sandbox) startEngine() error {
 		return nil
 	}
 	t.Host, t.Salt = s.DockerHost, cmp.Or(t.Salt, rand.Text())
-	text, _ := json.Marshal(t)
-	err := renameio.WriteFile(tenancyFile(s.Dir), text, 0o600, renameio.WithTempDir(s.Dir))
+	err := t.write(s.Dir)
 	if err != nil {
 		return err
 	}
@@ -102,12 +111,17 @@ func (t tenant) Close() error {
 	return os.Remove(tenancyFile(t.dir))
 }
 
-// sweep removes what a crash left in an engine. If that is out of reach the
-// tenancy stays, and the next start sweeps.
-func sweep(dir string) {
+// sweep removes what a crash left in an engine, volumes and all. If the engine is
+// out of reach that is left to the next start.
+func sweep(dir string) error {
+	t, crashed := readTenancy(dir)
+	if !crashed {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), sweepTimeout)
 	defer cancel()
-	if t, crashed := readTenancy(dir); crashed && docker.Sweep(ctx, t.config(dir)) == nil {
-		_ = os.Remove(tenancyFile(dir))
+	if t.Wiped = docker.Sweep(ctx, t.config(dir)) != nil; t.Wiped {
+		return t.write(dir)
 	}
+	return os.Remove(tenancyFile(dir))
 }

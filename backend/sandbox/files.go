@@ -17,7 +17,7 @@ import (
 )
 
 // lockWait is how long the processes of an earlier run get to end.
-const lockWait = time.Minute
+const lockWait = 2 * time.Minute
 
 func clusterDir(dir string) string    { return filepath.Join(dir, "cluster") }
 func homeDir(dir string) string       { return filepath.Join(dir, "home") }
@@ -57,7 +57,9 @@ func Wipe(dir string) error {
 		return err
 	}
 	defer held.Close()
-	sweep(dir)
+	if err := sweep(dir); err != nil {
+		return err
+	}
 	// Renamed first, so that a kill leaves no half of a cluster to be started.
 	doomed := clusterDir(dir) + ".old"
 	if err := os.RemoveAll(doomed); err != nil {

@@ -23,7 +23,7 @@ import (
 
 const (
 	// stopWait is how long a supervisor gets to stop its processes and containers itself.
-	stopWait = 30 * time.Second
+	stopWait = 90 * time.Second
 	// longestTempDir leaves room for a socket's name in the 104 bytes of macOS.
 	longestTempDir = 60
 )

@@ -61,7 +61,7 @@ func (w *write) fail(status *metav1.Status) {
 // stored object before an update.
 func blame(passed wire.Stage, status *metav1.Status) wire.Stage {
 	switch {
-	case passed == wire.StageAuthenticate && status.Code == http.StatusTooManyRequests:
+	case passed == wire.StageAuthenticate && status.Code != http.StatusForbidden:
 		return wire.StageFlowControl
 	case passed == wire.StageAuthenticate, passed == wire.StageFlowControl:
 		// Impersonation is authorized between these.
