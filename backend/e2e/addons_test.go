@@ -15,6 +15,7 @@ const statefulApp = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: d
   volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}`
 
 func TestStatefulSetKeepsItsDataInItsZone(t *testing.T) {
+	t.Parallel()
 	testbed.EachRuntime(t, func(t *testing.T, p *testbed.Playground) {
 		s := newSite(t, p)
 		s.apply(statefulApp)
@@ -31,6 +32,7 @@ func TestStatefulSetKeepsItsDataInItsZone(t *testing.T) {
 }
 
 func TestVolumesOutliveThePlayground(t *testing.T) {
+	t.Parallel()
 	for _, runtime := range []string{"sim", "docker"} {
 		t.Run(runtime, func(t *testing.T) {
 			if runtime == "docker" {
@@ -49,6 +51,7 @@ func TestVolumesOutliveThePlayground(t *testing.T) {
 }
 
 func TestJobHonoursItsBackOffLimit(t *testing.T) {
+	t.Parallel()
 	testbed.EachRuntime(t, func(t *testing.T, p *testbed.Playground) {
 		s := newSite(t, p)
 		for name, script := range map[string]string{"fails": "exit 3", "works": "echo done"} {
@@ -64,6 +67,7 @@ func TestJobHonoursItsBackOffLimit(t *testing.T) {
 }
 
 func TestAutoscalerScalesUpUnderLoad(t *testing.T) {
+	t.Parallel()
 	testbed.EachRuntime(t, func(t *testing.T, p *testbed.Playground) {
 		s := newSite(t, p)
 		s.apply(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
@@ -83,6 +87,7 @@ func TestAutoscalerScalesUpUnderLoad(t *testing.T) {
 }
 
 func TestWorkersAreAddedResizedAndRemoved(t *testing.T) {
+	t.Parallel()
 	p := testbed.Start(t)
 	s := site{t, p, "default"}
 	s.apply(`{apiVersion: v1, kind: Pod, metadata: {name: big}, spec: {containers: [{name: c, image: nginx, resources: {requests: {cpu: 3}}}]}}`)

@@ -39,7 +39,7 @@ func runDockerApp(t *testing.T, p *testbed.Playground, engine *client.Client, sc
 	})
 	testbed.Eventually(t, func() error {
 		if out, err := p.Try("", "kubectl", "exec", "app", "--", "sh", "-c", script); err != nil || out != want {
-			return fmt.Errorf("%s printed %q, want %q: %v", script, out, want, err)
+			return fmt.Errorf("%s printed %q, want %q: %w", script, out, want, err)
 		}
 		id := p.Run(t, "kubectl", "get", "pod", "app", "-o", "jsonpath={.status.containerStatuses[0].containerID}")
 		found, err := engine.ContainerInspect(t.Context(), strings.TrimPrefix(id, "docker://"))

@@ -19,6 +19,7 @@ import (
 // The module has no public address, so a folder serves as its proxy. It holds what
 // the go command itself would make of the repository's last commit.
 func TestGoInstallFromGitWorksOutsideTheCheckout(t *testing.T) {
+	t.Parallel()
 	git := testbed.Need(t, "git")
 	run := func(dir string, env []string, command ...string) string {
 		t.Helper()

@@ -143,10 +143,12 @@ func checkSurvivesKill(t *testing.T, p *testbed.Playground) {
 }
 
 func TestKilledServerLeavesNoProcessAndLosesNoWrite(t *testing.T) {
+	t.Parallel()
 	checkSurvivesKill(t, testbed.Start(t))
 }
 
 func TestComponentsAreSupervised(t *testing.T) {
+	t.Parallel()
 	p := testbed.Start(t)
 	member := component(t, p, "etcd-2")
 	signal(t, member.PID, syscall.SIGKILL)
@@ -182,6 +184,7 @@ func TestComponentsAreSupervised(t *testing.T) {
 }
 
 func TestResetWorksHoweverBroken(t *testing.T) {
+	t.Parallel()
 	p := testbed.Start(t)
 	notes := filepath.Join(p.Dir, "sandbox", "home", "notes.txt")
 	if err := os.WriteFile(notes, []byte("mine"), 0o600); err != nil {

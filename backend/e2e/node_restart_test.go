@@ -14,6 +14,7 @@ import (
 )
 
 func TestStaticPodsFollowTheirFiles(t *testing.T) {
+	t.Parallel()
 	b := podBench{testbed.Start(t), t, "default"}
 	write := func(path, text string) {
 		t.Helper()
@@ -60,6 +61,7 @@ func TestStaticPodsFollowTheirFiles(t *testing.T) {
 }
 
 func TestPodsComeBackAfterARestart(t *testing.T) {
+	t.Parallel()
 	p := testbed.Start(t)
 	b := podBench{p, t, p.Namespace(t)}
 	b.create("web", "nodeName: node-1, "+nginxContainer)

@@ -52,6 +52,7 @@ func (p *tab) fill(selector, text string) {
 }
 
 func TestPageNamesTheRuntime(t *testing.T) {
+	t.Parallel()
 	labels := map[string]string{"sim": "Containers are simulated", "docker": "Containers run in Docker"}
 	testbed.EachRuntime(t, func(t *testing.T, playground *testbed.Playground) {
 		p := openPageOf(t, playground)
@@ -63,6 +64,7 @@ func TestPageNamesTheRuntime(t *testing.T) {
 }
 
 func TestPageAddsResizesAndRemovesWorkers(t *testing.T) {
+	t.Parallel()
 	playground := testbed.Start(t)
 	p := openPageOf(t, playground)
 	// The browser logs the answer to the bad size below.
@@ -112,6 +114,7 @@ func TestPageAddsResizesAndRemovesWorkers(t *testing.T) {
 }
 
 func TestPageStartsCountsAndStopsUserTraffic(t *testing.T) {
+	t.Parallel()
 	playground := testbed.Start(t)
 	p := openPageOf(t, playground)
 	p.choose("#examples", "A load balancer and user traffic")
@@ -146,6 +149,7 @@ func TestPageStartsCountsAndStopsUserTraffic(t *testing.T) {
 }
 
 func TestPageDrawsABoundedPartOfALargeCluster(t *testing.T) {
+	t.Parallel()
 	playground := testbed.Start(t)
 	p := openPageOf(t, playground)
 	applyFromEditor(t, playground, `{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: many}, spec: {replicas: 200, selector: {matchLabels: {app: many}},

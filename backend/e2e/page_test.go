@@ -11,6 +11,7 @@ import (
 )
 
 func TestPageDrawsEachHopOfADeployment(t *testing.T) {
+	t.Parallel()
 	p := openPage(t)
 	p.startFilm()
 	p.click("#apply")
@@ -70,6 +71,7 @@ func TestPageDrawsEachHopOfADeployment(t *testing.T) {
 }
 
 func TestPageStopsARefusalAtItsCheckpoint(t *testing.T) {
+	t.Parallel()
 	p := openPage(t)
 	p.choose("#speed", "2×")
 	for _, c := range []struct{ example, object, gate, message string }{
@@ -100,6 +102,7 @@ func TestPageStopsARefusalAtItsCheckpoint(t *testing.T) {
 }
 
 func TestPageShowsTheLineOfBrokenYAMLAndKeepsTheText(t *testing.T) {
+	t.Parallel()
 	const broken = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: broken: here\ndata: {}"
 	p := openPage(t)
 	p.edit(broken)
@@ -120,6 +123,7 @@ func TestPageShowsTheLineOfBrokenYAMLAndKeepsTheText(t *testing.T) {
 }
 
 func TestPageDrawsACommandFromTheTerminal(t *testing.T) {
+	t.Parallel()
 	p := openPage(t)
 	p.startFilm()
 	p.run("kubectl create configmap typed")
@@ -133,6 +137,7 @@ func TestPageDrawsACommandFromTheTerminal(t *testing.T) {
 }
 
 func TestPageShowsMarkupInClusterDataAsText(t *testing.T) {
+	t.Parallel()
 	const markup = "<img id=planted src=x onerror=alert(1)>"
 	p := openPage(t)
 	p.choose("#speed", "4×")
@@ -152,6 +157,7 @@ func TestPageShowsMarkupInClusterDataAsText(t *testing.T) {
 }
 
 func TestPageShowsALogAndStartsAfreshAfterAReset(t *testing.T) {
+	t.Parallel()
 	p := openPage(t)
 	p.click(`[data-inspect="kube-scheduler"]`)
 	p.waitForText("#inspector .facts", "Running")

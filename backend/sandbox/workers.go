@@ -32,6 +32,7 @@ func (s *sandbox) changeWorkers(change func([]controlplane.Worker) ([]controlpla
 	if err != nil {
 		return err
 	}
+	s.recorder.Stirred()
 	return carryOut()
 }
 

@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"os"
 	"testing"
 
 	"controlplane.example/playground/backend/runtime/docker"
@@ -18,9 +19,13 @@ func EachRuntime(t *testing.T, test func(*testing.T, *Playground)) {
 	}
 }
 
-// NeedDocker returns the address of an engine, and otherwise skips the test.
+// NeedDocker returns DOCKER_HOST if an engine answers there, and otherwise skips
+// the test. Tests use no engine that was not named to them.
 func NeedDocker(t testing.TB) string {
 	t.Helper()
+	if os.Getenv("DOCKER_HOST") == "" {
+		Skip(t, "DOCKER_HOST names no Docker engine (.ci/engine starts one for tests)")
+	}
 	host, err := docker.Find(t.Context())
 	if err != nil {
 		Skip(t, "no Docker engine: "+err.Error())

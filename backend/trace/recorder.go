@@ -65,6 +65,16 @@ func (r *Recorder) Started() {
 	r.take(func() { r.historian.quietUntil = time.Now().Add(afterglow) })
 }
 
+// Stirred says that the learner has changed the cluster by other means than a
+// request, so that what follows is not taken for the end of start-up.
+func (r *Recorder) Stirred() {
+	r.take(func() {
+		if now := time.Now(); now.Before(r.historian.quietUntil) {
+			r.historian.quietUntil = now
+		}
+	})
+}
+
 // Settle returns once all that happened before the call is in the log.
 func (r *Recorder) Settle(ctx context.Context) {
 	// Records that are still on their way arrive within settle.

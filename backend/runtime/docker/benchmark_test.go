@@ -7,14 +7,13 @@ import (
 	"time"
 
 	"controlplane.example/playground/backend/runtime"
-	"controlplane.example/playground/backend/runtime/docker/dockertest"
 	"controlplane.example/playground/backend/testbed"
 )
 
 // BenchmarkPodStart starts a pod with a token volume and one container, and in turn
 // with each, two containers by "docker run -d". The ratio should stay below 2.
 func BenchmarkPodStart(b *testing.B) {
-	node := open(b, newConfig(b, dockertest.Host(b))).Node("node-1")
+	node := open(b, newConfig(b, testbed.NeedDocker(b))).Node("node-1")
 	command := testbed.Need(b, "docker")
 	token := runtime.File{Data: bytes.Repeat([]byte("x"), 1024), Mode: 0o644}
 	pod := func() time.Duration {

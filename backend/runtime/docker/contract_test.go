@@ -4,12 +4,13 @@ import (
 	"testing"
 
 	"controlplane.example/playground/backend/runtime"
-	"controlplane.example/playground/backend/runtime/docker/dockertest"
 	"controlplane.example/playground/backend/runtime/runtimetest"
+
+	"controlplane.example/playground/backend/testbed"
 )
 
 func TestContract(t *testing.T) {
-	host := dockertest.Host(t)
+	host := testbed.NeedDocker(t)
 	runtimetest.Run(t, func(t *testing.T, archiveDir string) runtime.Engine {
 		config := newConfig(t, host)
 		config.ArchiveDir = archiveDir

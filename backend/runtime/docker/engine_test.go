@@ -78,7 +78,7 @@ func TestSweepArchivesNothing(t *testing.T) {
 }
 
 func TestDamagedArchiveIsReportedAndKept(t *testing.T) {
-	config := newConfig(t, dockertest.Host(t))
+	config := newConfig(t, testbed.NeedDocker(t))
 	archive, content := filepath.Join(config.ArchiveDir, "disk.tar"), strings.Repeat("not a tar file ", 100)
 	must(t, os.WriteFile(archive, []byte(content), 0o600))
 	engine := open(t, config)
@@ -103,7 +103,7 @@ func TestEngineGoesAwayAndReturns(t *testing.T) {
 	proxy.Cut()
 	testbed.Eventually(t, func() error {
 		if _, err := node.Relist(t.Context()); err == nil || !strings.Contains(err.Error(), "no Docker engine answers at "+proxy.Host) {
-			return fmt.Errorf("Relist gives %v", err)
+			return fmt.Errorf("the relist gives %w", err)
 		}
 		return nil
 	})
@@ -153,7 +153,7 @@ func TestEngineIsDownAtFirst(t *testing.T) {
 }
 
 func TestContainersAreCapped(t *testing.T) {
-	sandbox, first := idlePod(t, open(t, newConfig(t, dockertest.Host(t))))
+	sandbox, first := idlePod(t, open(t, newConfig(t, testbed.NeedDocker(t))))
 	spec := runtime.ContainerSpec{Image: "busybox"}
 	for range docker.MaxContainers - 1 {
 		_, err := sandbox.CreateContainer(t.Context(), spec)
@@ -167,7 +167,7 @@ func TestContainersAreCapped(t *testing.T) {
 }
 
 func TestVolumeNestedInAProjectedOne(t *testing.T) {
-	sandbox, err := open(t, newConfig(t, dockertest.Host(t))).Node("node-1").RunSandbox(t.Context(),
+	sandbox, err := open(t, newConfig(t, testbed.NeedDocker(t))).Node("node-1").RunSandbox(t.Context(),
 		podSpec(runtime.Volume{Name: "config", Projected: true}, runtime.Volume{Name: "scratch"}))
 	must(t, err)
 	c := start(t, sandbox, runtime.ContainerSpec{
@@ -179,7 +179,7 @@ func TestVolumeNestedInAProjectedOne(t *testing.T) {
 }
 
 func TestSubPathFollowsNoLinkOutOfItsVolume(t *testing.T) {
-	sandbox, planter := idlePod(t, open(t, newConfig(t, dockertest.Host(t))))
+	sandbox, planter := idlePod(t, open(t, newConfig(t, testbed.NeedDocker(t))))
 	prints(t, planter, "ln -s / /scratch/absolute; ln -s ../.. /scratch/relative", "")
 	for _, subPath := range []string{"absolute", "relative", "relative/new"} {
 		_, err := sandbox.CreateContainer(t.Context(), runtime.ContainerSpec{Image: "busybox", Mounts: []runtime.Mount{{Volume: "scratch", Path: "/data", SubPath: subPath}}})
@@ -191,7 +191,7 @@ func TestSubPathFollowsNoLinkOutOfItsVolume(t *testing.T) {
 func TestContainerIsConfined(t *testing.T) {
 	spec := podSpec()
 	spec.ShareProcesses = true
-	sandbox, err := open(t, newConfig(t, dockertest.Host(t))).Node("node-1").RunSandbox(t.Context(), spec)
+	sandbox, err := open(t, newConfig(t, testbed.NeedDocker(t))).Node("node-1").RunSandbox(t.Context(), spec)
 	must(t, err)
 	c := start(t, sandbox, runtime.ContainerSpec{Image: "busybox", Command: []string{"sleep", "3600"}, Resources: runtime.Resources{MemoryLimit: 64 << 20}})
 	prints(t, c, "grep -E 'CapBnd|NoNewPrivs' /proc/self/status", "CapBnd:\t00000000a80425fb\nNoNewPrivs:\t1\n")

@@ -31,7 +31,7 @@ type privateEngine string
 
 func newPrivateEngine(t *testing.T) privateEngine {
 	// An engine for tests is the sign that this machine is set up for them.
-	dockertest.Host(t)
+	testbed.NeedDocker(t)
 	testbed.Need(t, "dockerd")
 	testbed.Need(t, "nginx")
 	if os.Geteuid() != 0 {

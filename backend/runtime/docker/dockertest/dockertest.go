@@ -1,4 +1,4 @@
-// Package dockertest helps tests that need a real Docker engine. [Host] finds one,
+// Package dockertest helps tests that need a real Docker engine. [Client] calls it,
 // [Left] lists what an instance has in it, [Bystander] gives it something that is
 // not the playground's, and a [Proxy] makes it go away and come back.
 package dockertest
@@ -6,7 +6,6 @@ package dockertest
 import (
 	"context"
 	"crypto/rand"
-	"os"
 	"testing"
 
 	"github.com/docker/docker/api/types/container"
@@ -25,20 +24,10 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// Host returns DOCKER_HOST if an engine answers there, and otherwise skips the
-// test. Tests use no engine that was not named to them.
-func Host(t testing.TB) string {
-	t.Helper()
-	if os.Getenv("DOCKER_HOST") == "" {
-		testbed.Skip(t, "DOCKER_HOST is not set (.ci/engine starts an engine for tests)")
-	}
-	return testbed.NeedDocker(t)
-}
-
-// Client returns a client of the engine at [Host].
+// Client returns a client of the engine that tests may use.
 func Client(t testing.TB) *client.Client {
 	t.Helper()
-	c, err := client.NewClientWithOpts(client.WithHost(Host(t)), client.WithAPIVersionNegotiation())
+	c, err := client.NewClientWithOpts(client.WithHost(testbed.NeedDocker(t)), client.WithAPIVersionNegotiation())
 	must(t, err)
 	t.Cleanup(func() { _ = c.Close() })
 	return c

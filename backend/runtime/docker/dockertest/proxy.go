@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"controlplane.example/playground/backend/podnet/pipe"
+
+	"controlplane.example/playground/backend/testbed"
 )
 
 // Proxy stands between a client and the engine.
@@ -26,7 +28,7 @@ type Proxy struct {
 func NewProxy(t testing.TB) *Proxy {
 	t.Helper()
 	p := &Proxy{t: t}
-	p.network, p.where, _ = strings.Cut(Host(t), "://")
+	p.network, p.where, _ = strings.Cut(testbed.NeedDocker(t), "://")
 	// The test's own directory may be too long a path for a socket.
 	dir, err := os.MkdirTemp("", "engine-")
 	must(t, err)
