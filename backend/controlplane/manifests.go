@@ -72,6 +72,9 @@ func (c Component) flags(ports Ports) []string {
 			"--root-ca-file="+certFile(ClusterCA),
 			"--service-account-private-key-file="+keyFile("sa"),
 			"--use-service-account-credentials=true",
+			// Pods here change milliseconds apart. Unbatched, the controller would find
+			// its cache stale and leave a ready pod out for a second.
+			"--endpointslice-updates-batch-period=20ms",
 			// 15s, 5m and 15s in production.
 			"--horizontal-pod-autoscaler-sync-period=5s",
 			"--horizontal-pod-autoscaler-downscale-stabilization=1m",

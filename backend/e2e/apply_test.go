@@ -19,6 +19,7 @@ func TestEditorAppliesWhatKubectlApplies(t *testing.T) {
 		"documents":       a + "---\n" + b,
 		"comments, empty": "# first\n---\n\n--- # nothing\n" + a + "---\n# only a comment\n---\n" + b + "\n---\n",
 		"CRLF and BOM":    "\ufeff" + strings.ReplaceAll(a+"---\n"+b+"\n", "\n", "\r\n"),
+		"no last newline": strings.TrimSuffix(a, "\n"),
 		"JSON values":     b + "\n" + strings.ReplaceAll(b, `"b"`, `"c"`),
 		"JSON with BOM":   "\ufeff" + b,
 		"List":            "apiVersion: v1\nkind: List\nitems:\n- " + b + "\n- " + strings.ReplaceAll(a, "\n", "\n  "),
@@ -60,7 +61,8 @@ func TestEditorNamesTheLineAndTheCause(t *testing.T) {
 		{"    - port: 80", "    - port: 80000", "must be between 1 and 65535"},
 		{"    - port: 80", "    - port: http", "cannot unmarshal string"},
 		{"          image: nginx:1.27", "          resources: {limits: {memory: 128MB}}", "containers[0].resources.limits.memory: quantities must match"},
-		{"  ports:", "\tports:", "not valid YAML"},
+		{"  ports:", "\tports:", "indented with spaces, not tabs"},
+		{"kind: Service", "kind: service", `no matches for kind "service"`},
 		{"  namespace: " + namespace, "  namespace: nowhere", `namespaces "nowhere" not found`},
 	}
 	// The server words a refused patch differently from a refused create.
@@ -87,12 +89,13 @@ func TestEditorNamesTheLineAndTheCause(t *testing.T) {
 func TestEditorRefusesWhatIsNoManifest(t *testing.T) {
 	p := testbed.Shared(t)
 	for text, want := range map[string]string{
-		"":                             "nothing to apply",
-		"# a comment\n---\n":           "nothing to apply",
-		"hello":                        "not a Kubernetes object",
-		"kind: Pod":                    "apiVersion is not set",
-		"apiVersion: v1\nkind: Pod":    "metadata.name must be set",
-		strings.Repeat("[", 1_000_000): "exceeded max depth",
+		"":                          "nothing to apply",
+		"# a comment\n---\n":        "nothing to apply",
+		"hello":                     "not a Kubernetes object",
+		"kind: Pod":                 "apiVersion is not set",
+		"apiVersion: v1\nkind: Pod": "metadata.name must be set",
+		"apiVersion: v1\nkind: Pod\nmetadata:\n\u00a0\u00a0name: a": "no-break spaces",
+		strings.Repeat("[", 1_000_000):                              "exceeded max depth",
 	} {
 		mustContain(t, fmt.Sprint(applyFromEditor(t, p, text)), want)
 	}

@@ -262,6 +262,14 @@ func TestTraceHoldsNoCredential(t *testing.T) {
 	if _, err := p.Try(secret+", typo: 1}", "kubectl", "apply", "-n", namespace, "-f", "-"); err == nil {
 		t.Fatal("an unknown field was accepted")
 	}
+	misfit := "{apiVersion: v1, kind: Secret, metadata: {name: other}, stringData: " + password + "}"
+	if _, err := p.Try(misfit, "kubectl", "apply", "--server-side", "-n", namespace, "-f", "-"); err == nil || !strings.Contains(err.Error(), password) {
+		t.Fatalf("want an error that quotes the value, got: %v", err)
+	}
+	refused := firstEvent(t, traceOf(t, p, namespace), "refused apply", func(e wire.Event) bool { return e.Object.Name == "other" && e.Code != 0 })
+	if refused.Stage != wire.StageValidate || refused.Outcome != wire.OutcomeRefused {
+		t.Errorf("a misfit ended as %+v", refused)
+	}
 	token := strings.TrimSpace(p.Run(t, "kubectl", "create", "token", "default", "-n", namespace))
 	if _, err := p.Try("{apiVersion: authentication.k8s.io/v1, kind: TokenReview, spec: {token: "+token+"}}", "kubectl", "create", "-f", "-"); err != nil {
 		t.Fatal(err)

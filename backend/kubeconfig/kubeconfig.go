@@ -5,16 +5,19 @@ package kubeconfig
 import (
 	"bytes"
 	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/google/renameio/v2"
 	"k8s.io/client-go/tools/clientcmd"
 )
 
 // Refresh writes the cluster and user of the sandbox's kubeconfig into file. For
-// a new cluster, which has a new CA, it also restores and selects the context.
+// a new cluster, which has a new CA, it also restores and selects the context. A
+// file that cannot be read is kept beside the new one.
 func Refresh(file string, sandbox []byte) error {
 	fresh, err := clientcmd.Load(sandbox)
 	if err != nil {
@@ -26,7 +29,9 @@ func Refresh(file string, sandbox []byte) error {
 	}
 	merged, err := clientcmd.LoadFromFile(file)
 	if err != nil {
-		// Missing or mangled: there is nothing to keep.
+		if err := setAside(file); err != nil {
+			return err
+		}
 		merged = fresh
 	}
 	old := merged.Clusters[context.Cluster]
@@ -45,4 +50,21 @@ func Refresh(file string, sandbox []byte) error {
 	}
 	// A rename replaces a symbolic link, and so never writes through one.
 	return renameio.WriteFile(file, text, 0o600, renameio.WithTempDir(dir))
+}
+
+func setAside(file string) error {
+	if err := os.Rename(file, file+time.Now().Format(".broken-20060102-150405")); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Namespace returns the namespace of a file's current context.
+func Namespace(file string) string {
+	if config, err := clientcmd.LoadFromFile(file); err == nil {
+		if context := config.Contexts[config.CurrentContext]; context != nil && context.Namespace != "" {
+			return context.Namespace
+		}
+	}
+	return "default"
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -24,6 +25,10 @@ func TestRefreshKeepsTheLearnersEntries(t *testing.T) {
 		t.Fatal(err)
 	}
 	config := refresh("one", "AAAA")
+	kept, _ := filepath.Glob(file + ".broken-*")
+	if text, _ := os.ReadFile(strings.Join(kept, "")); string(text) != "{mangled" {
+		t.Errorf("the mangled file is not kept in %q", kept)
+	}
 	config.Contexts["alice"], config.CurrentContext, config.Contexts["p"].Namespace = &api.Context{Cluster: "p"}, "alice", "demo"
 	if err := clientcmd.WriteToFile(*config, file); err != nil {
 		t.Fatal(err)

@@ -31,12 +31,12 @@ import (
 // Apply does what "kubectl apply -f" would: it goes on after an object that is
 // refused, and stops at a syntax error. It returns an error only when the API
 // server cannot be asked which kinds it has.
-func Apply(ctx context.Context, config *rest.Config, text []byte) (wire.Applied, error) {
+func Apply(ctx context.Context, config *rest.Config, namespace string, text []byte) (wire.Applied, error) {
 	documents, broken := parse(text)
 	if len(documents) == 0 && broken == nil {
 		broken = &wire.Problem{Line: 1, Message: "There is nothing to apply: the text holds no object."}
 	}
-	a := &applier{}
+	a := &applier{namespace: namespace}
 	if len(documents) > 0 {
 		if err := a.connect(ctx, config); err != nil {
 			return wire.Applied{}, fmt.Errorf("the API server does not answer: %w", err)
@@ -48,18 +48,24 @@ func Apply(ctx context.Context, config *rest.Config, text []byte) (wire.Applied,
 			a.reject(d.line, err.Error())
 			continue
 		}
+		a.text = d.text
 		a.visit(content, placeOf(d))
 	}
 	if broken != nil {
+		a.text = nil
 		a.reject(broken.Line, broken.Message)
 	}
 	return wire.Applied{Results: a.results}, nil
 }
 
 type applier struct {
-	config  *rest.Config
-	mapper  meta.RESTMapper
-	results []wire.Result
+	config *rest.Config
+	// namespace is for objects that name none.
+	namespace string
+	mapper    meta.RESTMapper
+	results   []wire.Result
+	// text is the document being applied.
+	text []byte
 	// warnings holds the server's for the object being applied.
 	warnings []string
 }
@@ -91,7 +97,7 @@ func (w within) RoundTrip(r *http.Request) (*http.Response, error) {
 func (a *applier) HandleWarningHeader(_ int, _, text string) { a.warnings = append(a.warnings, text) }
 
 func (a *applier) reject(line int, message string) {
-	a.results = append(a.results, wire.Result{Line: line, Problems: []wire.Problem{{Line: line, Message: message}}})
+	a.results = append(a.results, wire.Result{Line: line, Problems: []wire.Problem{{Line: line, Message: message + indentHint(a.text)}}})
 }
 
 // visit applies an object, or each item of a List.
@@ -153,10 +159,14 @@ func (a *applier) applyOne(object *unstructured.Unstructured) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	// The mapper also takes a kind in lower case, which the server does not.
+	if exact, err := a.mapper.KindsFor(mapping.Resource); err == nil && exact[0].Kind != kind.Kind {
+		return "", &meta.NoKindMatchError{GroupKind: kind.GroupKind(), SearchedVersions: []string{kind.Version}}
+	}
 	if mapping.Scope.Name() != meta.RESTScopeNameNamespace {
 		object.SetNamespace("")
 	} else if object.GetNamespace() == "" {
-		object.SetNamespace(metav1.NamespaceDefault)
+		object.SetNamespace(a.namespace)
 	}
 	config := rest.CopyConfig(a.config)
 	config.ContentConfig = resource.UnstructuredPlusDefaultContentConfig()
@@ -178,7 +188,8 @@ func (a *applier) applyOne(object *unstructured.Unstructured) (string, error) {
 	options.SetObjects([]*resource.Info{{Client: client, Mapping: mapping, Namespace: object.GetNamespace(), Name: object.GetName(), Object: object}})
 	err = options.Run()
 	for note := range strings.Lines(notes.String()) {
-		a.warnings = append(a.warnings, strings.TrimSpace(strings.TrimPrefix(note, "Warning: ")))
+		// The command's name is private to kubectl, and so left blank.
+		a.warnings = append(a.warnings, strings.TrimSpace(strings.NewReplacer("Warning: ", "", "  apply", " kubectl apply", "  create", " kubectl create").Replace(note)))
 	}
 	return strings.TrimSpace(out.String()), err
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"sort"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -24,22 +25,26 @@ type document struct {
 	json []byte
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // parse splits a manifest as kubectl does, and leaves out empty documents. Like
 // kubectl it stops at the first syntax error, and returns what came before.
 func parse(manifest []byte) ([]document, *wire.Problem) {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), manifest)
+	// Every line ends in LF, the last too, as kubectl's reader has it.
+	text = []byte(strings.TrimSuffix(lineEnds.Replace(string(text)), "\n") + "\n")
 	var documents []document
 	line, start, startLine, end := 1, 0, 1, 0
-	for row := range bytes.Lines(append(text, "\n---"...)) {
+	for row := range bytes.Lines(append(text, "---"...)) {
 		if rest, ok := bytes.CutPrefix(row, []byte("---")); ok {
 			if rest = bytes.TrimSpace(rest); len(rest) > 0 && rest[0] != '#' {
 				return documents, &wire.Problem{Line: line, Message: "Only a comment may follow the document separator ---."}
 			}
-			found, problem := parseDocument(text[start:min(end, len(text))], startLine)
+			found, problem := parseDocument(text[start:end], startLine)
 			if documents = append(documents, found...); problem != nil {
 				return documents, problem
 			}
-			start, startLine = min(end+len(row), len(text)), line+1
+			start, startLine = end+len(row), line+1
 		}
 		line, end = line+1, end+len(row)
 	}
@@ -58,11 +63,29 @@ func parseDocument(text []byte, line int) ([]document, *wire.Problem) {
 	converted, cause := parseYAML(text)
 	switch {
 	case cause != "":
-		return nil, cmp.Or(notJSON, &wire.Problem{Line: line + faultyLine(text, cause), Message: "This is not valid YAML: " + cause + "."})
+		faulty := faultyLine(text, cause)
+		message := "This is not valid YAML: " + cause + "." + indentHint(bytes.Split(text, []byte("\n"))[faulty])
+		return nil, cmp.Or(notJSON, &wire.Problem{Line: line + faulty, Message: message})
 	case len(converted) == 0 || string(converted) == "null":
 		return nil, nil
 	}
 	return []document{{line: line, text: text, json: converted}}, nil
+}
+
+var (
+	tabIndent     = regexp.MustCompile(`(?m)^ *\t`)
+	noBreakIndent = regexp.MustCompile(`(?m)^ *\x{a0}|:\x{a0}`)
+)
+
+// indentHint names a character that looks like a space in the editor and is none.
+func indentHint(text []byte) string {
+	switch {
+	case noBreakIndent.Match(text):
+		return " The text has no-break spaces, as when it is copied from a web page: replace them with plain ones."
+	case tabIndent.Match(text):
+		return " YAML is indented with spaces, not tabs."
+	}
+	return ""
 }
 
 var yamlPreamble = regexp.MustCompile(`^(error converting YAML to JSON: )?(yaml: )?(line \d+: )?`)

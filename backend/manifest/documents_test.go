@@ -34,7 +34,7 @@ func TestLinesSurviveHowAFileIsSaved(t *testing.T) {
 			}
 			noise("")
 		}
-		text := []string{"", "\ufeff"}[random.IntN(2)] + strings.Join(lines, []string{"\n", "\r\n"}[random.IntN(2)])
+		text := []string{"", "\ufeff"}[random.IntN(2)] + strings.Join(lines, []string{"\n", "\r\n", "\r"}[random.IntN(3)])
 		documents, problem := parse([]byte(text))
 		var got []int
 		for _, d := range documents {

@@ -14,8 +14,9 @@ import (
 )
 
 var (
-	strictField = regexp.MustCompile(`(?:unknown|duplicate) field "([^"]+)"`)
-	goJargon    = regexp.MustCompile(`^json: |Go struct field \S+ of `)
+	quotedObjects = regexp.MustCompile(`(?s)^.*\nfor: ("": )?`)
+	strictField   = regexp.MustCompile(`(?:unknown|duplicate) field "([^"]+)"`)
+	goJargon      = regexp.MustCompile(`^json: |Go struct field \S+ of `)
 )
 
 // explain puts an error at the lines of the fields that it names, in the
@@ -31,7 +32,8 @@ func explain(err error, object *unstructured.Unstructured, at place) []wire.Prob
 	}
 	var refusal apierrors.APIStatus
 	if !errors.As(err, &refusal) {
-		return []wire.Problem{{Line: at.line(""), Message: err.Error()}}
+		// kubectl's own errors quote both objects before they come to the cause.
+		return []wire.Problem{{Line: at.line(""), Message: quotedObjects.ReplaceAllString(err.Error(), "")}}
 	}
 	status := refusal.Status()
 	var problems []wire.Problem

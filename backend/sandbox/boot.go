@@ -21,6 +21,8 @@ const (
 	// bootPatience is how long start-up stays quick, and how long the API
 	// server's clients are held back for it.
 	bootPatience = 30 * time.Second
+	// explainAfter is when a step's error becomes worth showing.
+	explainAfter = 10 * time.Second
 )
 
 // elected are the components that hold a Lease of their own name.
@@ -75,6 +77,8 @@ func (s *sandbox) bootCluster(ctx context.Context) {
 			delay := quickRetry
 			if time.Since(b.began) > bootPatience {
 				delay = slowRetry
+			}
+			if time.Since(b.began) > explainAfter {
 				b.step.Store(fmt.Sprintf("%s: %v", step.name, err))
 			}
 			select {
@@ -111,7 +115,7 @@ func (s *sandbox) clearLeases(ctx context.Context) error {
 			return nil
 		}
 		if err := leases.Delete(ctx, name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
-			return err
+			klog.ErrorS(err, "The old lease must run out", "lease", name)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"controlplane.example/playground/backend/controlplane"
@@ -19,6 +20,15 @@ type machine struct {
 	host *process.Runtime
 	// powerOff returns once the agent and its containers have stopped.
 	powerOff func()
+}
+
+func (m *machine) isRegistered() bool {
+	select {
+	case <-m.agent.Registered():
+		return true
+	default:
+		return false
+	}
 }
 
 // fleet is the machines that exist, whatever the API says.
@@ -45,7 +55,7 @@ func (f *fleet) get(name string) *machine {
 func (f *fleet) all() []*machine {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.Collect(maps.Values(f.machines))
+	return slices.SortedFunc(maps.Values(f.machines), func(a, b *machine) int { return strings.Compare(a.Name, b.Name) })
 }
 
 func (f *fleet) find(name string) (controlplane.Node, bool) {

@@ -109,9 +109,7 @@ func (s *sandbox) powerOn(n controlplane.Node, capacity v1.ResourceList) error {
 // may not give itself a role.
 func (s *sandbox) registerNodes(ctx context.Context) error {
 	for _, m := range s.fleet.all() {
-		select {
-		case <-m.agent.Registered():
-		default:
+		if !m.isRegistered() {
 			return fmt.Errorf("%s has not registered", m.Name)
 		}
 	}

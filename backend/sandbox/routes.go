@@ -18,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"controlplane.example/playground/backend/controlplane"
+	"controlplane.example/playground/backend/kubeconfig"
 	"controlplane.example/playground/backend/manifest"
 	"controlplane.example/playground/backend/stream"
 	"controlplane.example/playground/backend/wire"
@@ -76,7 +77,7 @@ func (s *sandbox) serveApply(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), applyTimeout)
 	defer cancel()
-	applied, err := manifest.Apply(ctx, s.plane.REST(controlplane.Admin), text)
+	applied, err := manifest.Apply(ctx, s.plane.REST(controlplane.Admin), kubeconfig.Namespace(terminalKubeconfig(s.Dir)), text)
 	if err != nil {
 		stream.Fail(w, http.StatusServiceUnavailable, "%v", err)
 		return

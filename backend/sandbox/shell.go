@@ -13,9 +13,11 @@ import (
 // besides PATH. The rest could aim a tool at the user's real cluster or cloud.
 var ShellVariables = []string{"LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "EDITOR", "TMPDIR", "PLAYGROUND_DATA"}
 
+func terminalKubeconfig(dir string) string { return filepath.Join(homeDir(dir), ".kube", "config") }
+
 func (s *sandbox) prepareShell() error {
 	home := homeDir(s.Dir)
-	config := filepath.Join(home, ".kube", "config")
+	config := terminalKubeconfig(s.Dir)
 	if err := kubeconfig.Refresh(config, []byte(s.access.Kubeconfig)); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -44,6 +45,11 @@ func (s *sandbox) status(ctx context.Context) wire.Status {
 	for _, n := range status.Nodes {
 		if !n.Ready && waitingFor == "" {
 			status.Problem = cmp.Or(status.Problem, n.Name+" is not ready")
+		}
+	}
+	for _, m := range s.fleet.all() {
+		if waitingFor == "" && m.isRegistered() && !slices.ContainsFunc(status.Nodes, func(n wire.NodeStatus) bool { return n.Name == m.Name }) {
+			status.Problem = cmp.Or(status.Problem, m.Name+" runs, but has no Node object until the playground restarts")
 		}
 	}
 	switch {

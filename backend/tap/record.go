@@ -32,7 +32,8 @@ type Request struct {
 	Object      wire.ObjectRef `json:"object"`
 	// Owners holds the UIDs in the object's owner references.
 	Owners []string `json:"owners,omitempty"`
-	// About is the UID of the object that an Event object reports on.
+	// About is the UID of the object that an Event object reports on, or of a
+	// volume's claim.
 	About string `json:"about,omitempty"`
 	// Stages have their Time, Stage, Outcome, Micros and details set.
 	Stages []wire.Event `json:"stages"`

@@ -15,6 +15,10 @@ const (
 	laneDepth = 8
 	// remembered bounds the lanes and the revisions that are kept.
 	remembered = 50000
+	// prompt is how soon a reaction must come, where nothing else links it to a write.
+	prompt = 10 * time.Second
+	// reflex is ample time for a scheduler or a controller to act on news.
+	reflex = time.Second
 )
 
 // write is a commit that later events can name as their cause.
@@ -23,7 +27,8 @@ type write struct {
 	event    wire.Event
 	revision int64
 	// began is when it was sent to etcd.
-	began time.Time
+	began   time.Time
+	removed bool
 	// delivered is when each component was first sent it.
 	delivered map[string]time.Time
 }
@@ -40,10 +45,13 @@ const (
 )
 
 type laneKey struct {
-	// id is a UID, or "namespace/NAME".
+	// id is a UID, "namespace/NAME" or that of anyNode.
 	id   string
 	lane lane
 }
+
+// anyNode holds the writes to Nodes, which no owner reference ties to pods.
+var anyNode = laneKey{"nodes", laneSpec}
 
 // causes infers which write an actor was reacting to: the latest by someone else,
 // to a related object, that the actor had been sent by then.
@@ -62,25 +70,29 @@ func (c *causes) atRevision(revision int64) *write {
 	return w
 }
 
-func (c *causes) remember(w *write, r *tap.Request) {
+func (c *causes) remember(w *write, owners []string) {
 	c.revisions.Add(w.revision, w)
-	if r == nil || r.Object.Kind == "Event" {
+	object, subresource := w.event.Object, w.event.Subresource
+	if object == nil || object.Kind == "Event" {
 		return
 	}
 	own, children := laneSpec, []lane{laneChildSpec}
 	switch {
-	case r.Subresource == "binding":
+	case subresource == "binding":
 		children = nil
-	case r.Subresource == "status" && r.Object.Kind == "Pod":
+	case subresource == "status" && object.Kind == "Pod":
 		own, children = laneStatus, []lane{laneChildStatus}
-	case r.Subresource == "status":
+	case subresource == "status":
 		own, children = laneStatus, []lane{laneChildStatus, laneChildRollup}
 	}
-	keys := []laneKey{{r.Object.UID, own}}
-	if r.Object.Kind == "Namespace" {
-		keys = append(keys, laneKey{"namespace/" + r.Object.Name, own})
+	keys := []laneKey{{object.UID, own}}
+	switch {
+	case object.Kind == "Namespace":
+		keys = append(keys, laneKey{"namespace/" + object.Name, own})
+	case object.Kind == "Node" && own == laneSpec:
+		keys = append(keys, anyNode)
 	}
-	for _, owner := range r.Owners {
+	for _, owner := range owners {
 		for _, lane := range children {
 			keys = append(keys, laneKey{owner, lane})
 		}
@@ -102,6 +114,12 @@ func (c *causes) lane(key laneKey) []*write {
 func (c *causes) ofRequest(r *tap.Request, actor, component string, endpoints []string) *write {
 	keys := both(append([]string{r.Object.UID, r.About}, endpoints...)...)
 	switch {
+	case actor == "node-controller" || actor == "pod-garbage-collector":
+		// These act on nodes and on timers, never on what a pod's owner did.
+		if r.Object.Kind == "Pod" {
+			keys = nil
+		}
+		return c.latest(append(keys, anyNode), actor, func(w *write) bool { return w.justReached(component, r.Received) })
 	case component != wire.ComponentControllerManager:
 		// The others look at the object alone.
 	case r.Subresource == "status":
@@ -118,16 +136,39 @@ func (c *causes) ofRequest(r *tap.Request, actor, component string, endpoints []
 	if actor == "namespace-controller" || actor == "service-account-controller" || actor == "root-ca-cert-publisher" {
 		keys = append(keys, laneKey{"namespace/" + r.Object.Namespace, laneSpec})
 	}
-	return c.latest(keys, actor, func(w *write) bool {
+	cause := c.latest(keys, actor, func(w *write) bool {
 		sent, ok := w.delivered[component]
 		return ok && sent.Before(r.Received)
 	})
+	if r.Object.Kind == "Pod" && (actor == "daemon-set-controller" || actor == wire.ComponentScheduler) {
+		return c.orNodeChange(cause, component, r.Received)
+	}
+	return cause
 }
 
 // ofAction returns the latest write by someone else that the actor's copy of the
 // pod includes, or nil.
 func (c *causes) ofAction(a *tap.Action) *write {
-	return c.latest(both(a.Event.Object.UID, a.About), a.Event.Actor, func(w *write) bool { return w.revision <= a.Revision })
+	cause := c.latest(both(a.Event.Object.UID, a.About), a.Event.Actor, func(w *write) bool { return w.revision <= a.Revision })
+	if a.Event.Stage == wire.StageSchedule {
+		return c.orNodeChange(cause, a.Event.Component, a.Event.Time)
+	}
+	return cause
+}
+
+// orNodeChange prefers a change to a Node that has just reached the component, if
+// the other cause had reached it so long before that it would have acted already.
+func (c *causes) orNodeChange(cause *write, component string, at time.Time) *write {
+	node := c.latest([]laneKey{anyNode}, "", func(w *write) bool { return w.justReached(component, at) })
+	if node != nil && (cause == nil || node.began.Sub(cause.began) > reflex) {
+		return node
+	}
+	return cause
+}
+
+func (w *write) justReached(component string, at time.Time) bool {
+	sent, ok := w.delivered[component]
+	return ok && sent.Before(at) && at.Sub(sent) < prompt
 }
 
 func both(uids ...string) []laneKey {
@@ -144,7 +185,9 @@ func (c *causes) latest(keys []laneKey, actor string, known func(*write) bool) *
 	var found *write
 	for _, key := range keys {
 		for _, w := range c.lane(key) {
-			if w.event.Actor != actor && known(w) && (found == nil || w.revision > found.revision) {
+			// The garbage collector goes on from its own removal of an owner.
+			news := w.event.Actor != actor || w.removed && key.lane == laneSpec
+			if news && known(w) && (found == nil || w.revision > found.revision) {
 				found = w
 			}
 		}

@@ -68,7 +68,7 @@ func (h *historian) recordRequest(r *tap.Request, revision int64, change *wire.C
 		}
 	}
 	if revision != 0 {
-		h.causes.remember(&write{event: shared, revision: revision, began: last.Time}, r)
+		h.causes.remember(&write{event: shared, revision: revision, began: last.Time, removed: last.Store.Deleted}, r.Owners)
 	}
 }
 
@@ -76,6 +76,9 @@ func (h *historian) recordRequest(r *tap.Request, revision int64, change *wire.C
 func isBookkeeping(r *tap.Request, component string) bool {
 	switch r.Object.Kind {
 	case "Event", "Lease", "TokenReview", "SubjectAccessReview", "Endpoints":
+		return true
+	}
+	if r.Verb == "deletecollection" && r.Object.Name == "" {
 		return true
 	}
 	return component == wire.ComponentAPIServer || component == wire.ComponentSupervisor || r.Subresource == "token" ||
@@ -114,7 +117,8 @@ func (h *historian) endpointsOf(r *tap.Request, change *wire.Change) []string {
 
 // attribute links an event by a part of the cluster to its cause, which may be nil.
 func (h *historian) attribute(e *wire.Event, cause *write) {
-	if cause != nil {
+	// A commit that was no request cannot be named.
+	if cause != nil && cause.event.Request != "" {
 		e.Cause, e.Root = cause.event.Request, cause.event.Root
 	}
 	starting := h.quietUntil.IsZero() || e.Time.Before(h.quietUntil)
@@ -143,7 +147,7 @@ func (h *historian) recordUnclaimed(it *item, c commit) {
 			e.Object = &wire.ObjectRef{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, UID: o.UID}
 		}
 	}
-	h.causes.remember(&write{event: e, revision: it.revision, began: it.at}, nil)
+	h.causes.remember(&write{event: e, revision: it.revision, began: it.at, removed: c.store.Deleted}, nil)
 	e.Store = &c.store
 	h.append(e, c.change)
 }

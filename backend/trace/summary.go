@@ -64,9 +64,11 @@ func summarizeStore(e *wire.Event) string {
 		deed = "reports the status of %s"
 	case e.Subresource == "scale":
 		deed = "scales %s"
-	case e.Subresource == "eviction", strings.HasPrefix(e.Verb, "delete"):
+	case e.Store.Marked:
 		deed = "marks %s for deletion"
-	case e.Verb == "create":
+	case e.Subresource == "eviction", strings.HasPrefix(e.Verb, "delete"):
+		deed = "updates %s on the way to deleting it"
+	case e.Store.Created:
 		deed = "creates %s"
 	default:
 		deed = "writes %s"
@@ -86,7 +88,11 @@ func summarizeStop(e *wire.Event) string {
 		checkpoint += " (" + plugin + ")"
 	}
 	switch {
-	case e.Code == http.StatusConflict && e.Verb == "update" && e.Component != wire.ComponentClient:
+	case e.Stage == wire.StageStore && e.Subresource == "eviction" && e.Code == http.StatusTooManyRequests:
+		return fmt.Sprintf("A disruption budget refuses to let %s %s.", caller(e), intent(e))
+	case e.Code == http.StatusConflict && strings.HasPrefix(e.Message, "Apply failed with"):
+		return fmt.Sprintf("Another manager owns fields of %s that %s wants to change, so the apply is refused.", objectName(e), caller(e))
+	case e.Code == http.StatusConflict && (e.Verb == "update" || e.Verb == "patch") && e.Component != wire.ComponentClient:
 		return fmt.Sprintf("%s worked from an outdated copy of %s, so the write is turned down and it looks again.", capital(caller(e)), objectName(e))
 	case e.Outcome == wire.OutcomeFailed:
 		return fmt.Sprintf("%s fails when %s asks to %s.", checkpoint, caller(e), intent(e))
@@ -132,6 +138,8 @@ func objectName(e *wire.Event) string {
 	switch {
 	case e.Object == nil:
 		return "an object"
+	case e.Object.Name == "" && e.Verb == "deletecollection":
+		return "any " + e.Object.Kind
 	case e.Object.Name == "":
 		return "a new " + e.Object.Kind
 	}

@@ -146,7 +146,10 @@ type PatchOp struct {
 type Store struct {
 	Key      string `json:"key"`
 	Revision int64  `json:"revision,omitempty"`
-	Deleted  bool   `json:"deleted,omitempty"`
+	Created  bool   `json:"created,omitempty"`
+	// Marked is true of the write that gives an object its deletion timestamp.
+	Marked  bool `json:"marked,omitempty"`
+	Deleted bool `json:"deleted,omitempty"`
 }
 
 // Watch says to whom the API server sent a commit. Receivers that are sent it

@@ -104,6 +104,8 @@ export type PatchOp = {
 export type Store = {
   key: string;
   revision?: number;
+  created?: boolean;
+  marked?: boolean;
   deleted?: boolean;
 };
 

@@ -66,6 +66,7 @@ func (w *write) runRound(ctx context.Context, stage wire.Stage, r *round, a admi
 	if object := cmp.Or(a.GetOldObject(), a.GetObject()); object != nil && (a.GetSubresource() == "" || a.GetSubresource() == "status") {
 		w.identify(object)
 	}
+	w.update(func(*tap.Request) { w.dryRun = a.IsDryRun() })
 	e := wire.Event{Stage: stage, Time: time.Now(), Outcome: wire.OutcomeOK}
 	err := run(context.WithValue(ctx, roundKey{}, r))
 	if e.Plugins = r.plugins; err != nil {

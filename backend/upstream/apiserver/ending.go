@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,15 +16,17 @@ const (
 )
 
 // succeed ends a request that the server answered with success.
-func (w *write) succeed(dryRun bool) {
+func (w *write) succeed() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.stored {
 		return
 	}
 	skipped := wire.Event{Stage: wire.StageStore, Outcome: wire.OutcomeSkipped, Message: "the request stores nothing"}
-	if dryRun {
+	if w.dryRun {
 		skipped.Message = "it is a dry run"
+	} else if w.verb == "deletecollection" {
+		skipped.Message = "there is none to delete"
 	}
 	w.passLocked(skipped)
 	w.flushLocked()
@@ -42,11 +45,11 @@ func (w *write) fail(status *metav1.Status) {
 	}
 	end := &w.request.Stages[len(w.request.Stages)-1]
 	end.Code, end.Outcome = int(status.Code), wire.OutcomeRefused
-	if status.Code >= http.StatusInternalServerError {
+	if status.Code >= http.StatusInternalServerError && !isMisfit(status) {
 		end.Outcome = wire.OutcomeFailed
 	}
 	message := status.Message
-	if w.private && (end.Stage == wire.StageMutate || end.Stage == wire.StageValidate || end.Stage == wire.StageAdmit) {
+	if w.private && mayQuoteObject(end.Stage, status) {
 		message = withoutValues(status)
 	}
 	if end.Message != "" {
@@ -66,6 +69,8 @@ func blame(passed wire.Stage, status *metav1.Status) wire.Stage {
 	case passed == wire.StageAuthenticate, passed == wire.StageFlowControl:
 		// Impersonation is authorized between these.
 		return wire.StageAuthorize
+	case isMisfit(status):
+		return wire.StageValidate
 	}
 	switch status.Code {
 	case http.StatusBadRequest, http.StatusMethodNotAllowed, http.StatusNotAcceptable,
@@ -80,12 +85,27 @@ func blame(passed wire.Stage, status *metav1.Status) wire.Stage {
 	return wire.StageStore
 }
 
+// isMisfit reports whether a server-side apply did not fit the schema. Upstream
+// answers that with a bare 500.
+func isMisfit(status *metav1.Status) bool {
+	return strings.HasPrefix(status.Message, "failed to create typed patch object")
+}
+
+// mayQuoteObject is true of any error after the body is read, but for the ones
+// that storage words from the object's name alone.
+func mayQuoteObject(stage wire.Stage, status *metav1.Status) bool {
+	byName := stage == wire.StageStore && (status.Code == http.StatusNotFound || status.Code == http.StatusConflict)
+	return slices.Index(stageOrder, stage) > slices.Index(stageOrder, wire.StageAuthorize) && !byName
+}
+
 // withoutValues keeps only the kind of each error and its field.
 func withoutValues(status *metav1.Status) string {
 	parts := []string{http.StatusText(int(status.Code))}
 	if status.Details != nil {
 		for _, cause := range status.Details.Causes {
-			parts = append(parts, strings.TrimSpace(cause.Field+" "+string(cause.Type)))
+			if part := strings.TrimSpace(cause.Field + " " + string(cause.Type)); part != "" {
+				parts = append(parts, part)
+			}
 		}
 	}
 	return strings.Join(append(parts, withheld), "; ")

@@ -32,7 +32,7 @@ func (t *taps) observeWrites(next http.Handler, c *genericapiserver.Config) http
 		answer := &response{ResponseWriter: rw}
 		next.ServeHTTP(responsewriter.WrapForHTTP1Or2(answer), r.WithContext(context.WithValue(r.Context(), writeKey{}, w)))
 		if answer.code < http.StatusBadRequest {
-			w.succeed(r.URL.Query().Has("dryRun"))
+			w.succeed()
 		} else {
 			w.fail(answer.status())
 		}

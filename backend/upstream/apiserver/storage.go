@@ -6,6 +6,7 @@ import (
 	"path"
 	"reflect"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/registry/generic"
@@ -51,7 +52,7 @@ type tappedStorage struct {
 func (s *tappedStorage) Create(ctx context.Context, key string, object, out runtime.Object, ttl uint64) error {
 	err := s.Interface.Create(ctx, key, object, out, ttl)
 	if err == nil {
-		s.report(ctx, key, out, 0, false)
+		s.report(ctx, key, out, 0, wire.Store{Created: true})
 	}
 	return err
 }
@@ -60,13 +61,14 @@ func (s *tappedStorage) GuaranteedUpdate(ctx context.Context, key string, out ru
 	preconditions *storage.Preconditions, try storage.UpdateFunc, cached runtime.Object,
 ) error {
 	var previous int64
+	var wasMarked bool
 	err := s.Interface.GuaranteedUpdate(ctx, key, out, ignoreNotFound, preconditions,
 		func(current runtime.Object, meta storage.ResponseMeta) (runtime.Object, *uint64, error) {
-			previous = int64(meta.ResourceVersion)
+			previous, wasMarked = int64(meta.ResourceVersion), isMarked(current)
 			return try(current, meta)
 		}, cached)
 	if err == nil {
-		s.report(ctx, key, out, previous, false)
+		s.report(ctx, key, out, previous, wire.Store{Created: previous == 0, Marked: !wasMarked && isMarked(out)})
 	}
 	return err
 }
@@ -76,14 +78,19 @@ func (s *tappedStorage) Delete(ctx context.Context, key string, out runtime.Obje
 ) error {
 	err := s.Interface.Delete(ctx, key, out, preconditions, validate, cached, options)
 	if err == nil {
-		s.report(ctx, key, out, 0, true)
+		s.report(ctx, key, out, 0, wire.Store{Deleted: true})
 	}
 	return err
 }
 
+func isMarked(object runtime.Object) bool {
+	m, ok := object.(metav1.Object)
+	return ok && m.GetDeletionTimestamp() != nil
+}
+
 // report records a storage call that returned stored. An update that changes
 // nothing never reaches etcd, and leaves the previous revision in place.
-func (s *tappedStorage) report(ctx context.Context, key string, stored runtime.Object, previous int64, deleted bool) {
+func (s *tappedStorage) report(ctx context.Context, key string, stored runtime.Object, previous int64, store wire.Store) {
 	revision := s.revisionOf(stored)
 	for seen := s.taps.revision.Load(); seen < revision && !s.taps.revision.CompareAndSwap(seen, revision); {
 		seen = s.taps.revision.Load()
@@ -92,7 +99,8 @@ func (s *tappedStorage) report(ctx context.Context, key string, stored runtime.O
 	if w == nil {
 		return
 	}
-	e := wire.Event{Stage: wire.StageStore, Outcome: wire.OutcomeOK, Store: &wire.Store{Key: path.Join(s.root, key), Revision: revision, Deleted: deleted}}
+	store.Key, store.Revision = path.Join(s.root, key), revision
+	e := wire.Event{Stage: wire.StageStore, Outcome: wire.OutcomeOK, Store: &store}
 	if revision == previous {
 		e.Outcome, e.Message, e.Store.Revision = wire.OutcomeSkipped, "nothing changed", 0
 	}

@@ -41,8 +41,8 @@ type write struct {
 	mu      sync.Mutex
 	request tap.Request
 	// lastEnd is when the latest stage ended.
-	lastEnd time.Time
-	stored  bool
+	lastEnd        time.Time
+	stored, dryRun bool
 }
 
 type writeKey struct{}
@@ -93,8 +93,13 @@ func (w *write) identify(object runtime.Object) {
 	}
 	w.update(func(r *tap.Request) {
 		r.Object.Name, r.Object.UID, r.Owners = m.GetName(), string(m.GetUID()), owners
-		if event, ok := object.(*core.Event); ok {
-			r.About = string(event.InvolvedObject.UID)
+		switch o := object.(type) {
+		case *core.Event:
+			r.About = string(o.InvolvedObject.UID)
+		case *core.PersistentVolume:
+			if o.Spec.ClaimRef != nil {
+				r.About = string(o.Spec.ClaimRef.UID)
+			}
 		}
 	})
 }
