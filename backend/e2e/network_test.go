@@ -69,8 +69,7 @@ func TestATemporaryPodFetchesAServicesPage(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, p *testbed.Playground) {
 		s := newWebSite(t, p)
 		s.sees("client", fetch("web"), welcome)
-		// The test engine has the image and no registry.
-		mustContain(t, s.kubectl("run tmp --image=busybox --image-pull-policy=IfNotPresent --rm -it --restart=Never -- wget -O- web"), welcome)
+		mustContain(t, s.kubectl("run tmp --image=busybox --rm -it --restart=Never -- wget -O- web"), welcome)
 		firstEvent(t, traceOf(t, p, s.namespace), "proxy sync with a cause", func(e wire.Event) bool { return e.Stage == wire.StageProxy && e.Cause != "" })
 	})
 }

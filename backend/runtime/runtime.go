@@ -8,6 +8,7 @@ package runtime
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/netip"
@@ -40,6 +41,9 @@ type Runtime interface {
 	PullImage(ctx context.Context, name string, progress func(done, total int64)) error
 	RunSandbox(ctx context.Context, spec SandboxSpec) (Sandbox, error)
 }
+
+// ErrOffline is wrapped by the error of a pull that got no answer from its registry.
+var ErrOffline = errors.New("the registry cannot be reached")
 
 // Info describes a runtime.
 type Info struct {

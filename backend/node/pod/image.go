@@ -66,6 +66,15 @@ func (w *Worker) pull(c *container) *runtime.Image {
 	w.event(c, v1.EventTypeNormal, events.PullingImage, fmt.Sprintf("Pulling image %q", image))
 	step := w.step(wire.StepPull, c, time.Now())
 	err := w.cfg.Runtime.PullImage(w.wanted, image, w.pullProgress(c))
+	if errors.Is(err, runtime.ErrOffline) {
+		// A kubelet would fail here, which would stop a class that has no internet.
+		if present, _ := w.cfg.Runtime.Image(w.wanted, image); present != nil {
+			w.event(c, v1.EventTypeWarning, "RegistryUnreachable", fmt.Sprintf("Using the machine's copy of image %q, where a real kubelet would report ErrImagePull: %v", image, err))
+			step.ended(wire.OutcomeSkipped, err.Error(), "cannot reach the registry, and uses the copy of %s that it has for %s", image, w.pod.Name)
+			c.pulls = backOff{}
+			return present
+		}
+	}
 	var pulled *runtime.Image
 	if err == nil {
 		if pulled, err = w.cfg.Runtime.Image(w.wanted, image); err == nil && pulled == nil {

@@ -3,6 +3,7 @@ package docker
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
@@ -16,6 +17,10 @@ import (
 
 // pullSilence ends a pull of which the engine has said nothing for so long.
 const pullSilence = 3 * time.Minute
+
+// noConnection matches how Go, in the engine, words a failure to connect. The
+// engine passes on nothing but the text.
+var noConnection = regexp.MustCompile(`dial tcp|while waiting for connection`)
 
 // resolve returns the engine's name for an image. That is the full one, since the
 // engine takes a short name of hex digits for an image ID. Every tag of the demo
@@ -78,6 +83,9 @@ func (n node) PullImage(ctx context.Context, name string, tell func(done, total 
 	}
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if err != nil && noConnection.MatchString(err.Error()) {
+		return fmt.Errorf("%w: %w", runtime.ErrOffline, plain(err))
 	}
 	return plain(err)
 }
