@@ -18,8 +18,6 @@ import (
 	"controlplane.example/playground/backend/runtime/sim/web"
 )
 
-const demoRepository = "docker.io/" + demo.Image
-
 // tools are the commands in /bin of every image but the demo app's.
 var tools = func() map[string]proc.Program {
 	all := applet.Programs()
@@ -56,17 +54,17 @@ var (
 func (i image) kind() kind {
 	name := path.Base(i.repository)
 	switch {
-	case i.repository == demoRepository:
+	case i.repository == demo.Image:
 		return kind{entrypoint: []string{"/demo"}, cmd: []string{"serve"}, size: 7 << 20, bare: true, server: true, install: installer("/demo")}
-	case i.repository == library+"nginx":
+	case i.repository == "nginx":
 		return i.nginx("", 80)
 	case name == "nginx-unprivileged":
 		return i.nginx("101", 8080)
 	case name == "hpa-example":
 		return kind{cmd: []string{"apache2"}, size: 160 << 20, server: true, install: installer("/usr/sbin/apache2")}
-	case i.repository == library+"busybox":
+	case i.repository == "busybox":
 		return kind{cmd: []string{"sh"}, size: 2 << 20}
-	case i.repository == library+"alpine":
+	case i.repository == "alpine":
 		return kind{cmd: []string{"/bin/sh"}, size: 4 << 20, install: func(root vfs.View) {
 			_ = root.WriteFile("/etc/os-release", []byte("NAME=\"Alpine Linux\"\nID=alpine\nPRETTY_NAME=\"Alpine Linux (simulated)\"\n"), 0o644)
 		}}

@@ -15,8 +15,7 @@ import (
 )
 
 const (
-	defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-	passwd      = "root:x:0:0:root:/root:/bin/sh\nwww-data:x:33:33:www-data:/var/www:/bin/false\n" +
+	passwd = "root:x:0:0:root:/root:/bin/sh\nwww-data:x:33:33:www-data:/var/www:/bin/false\n" +
 		"nginx:x:101:101:nginx:/nonexistent:/bin/false\nnobody:x:65534:65534:nobody:/home:/bin/false\n"
 	group = "root:x:0:\nwww-data:x:33:\nnginx:x:101:\nnobody:x:65534:\n"
 	// messageFile is the termination message, on a disk of its own.
@@ -114,5 +113,5 @@ func (c *container) environment(user vfs.User) []string {
 	if user.UID == 0 {
 		home = "/root"
 	}
-	return proc.MergeEnv([]string{"PATH=" + defaultPath, "HOSTNAME=" + c.sandbox.spec.Hostname, "HOME=" + home}, c.kind.env, c.spec.Env)
+	return proc.MergeEnv([]string{"PATH=" + proc.DefaultPath, "HOSTNAME=" + c.sandbox.spec.Hostname, "HOME=" + home}, c.kind.env, c.spec.Env)
 }

@@ -9,16 +9,16 @@ import (
 	"strconv"
 
 	"github.com/distribution/reference"
-)
 
-const library = "docker.io/library/"
+	"controlplane.example/playground/backend/demo"
+)
 
 // tagExists holds the repositories whose tags are known.
 var tagExists = map[string]func(tag string) bool{
-	library + "nginx":   isNginxTag,
-	library + "busybox": regexp.MustCompile(`^(?:latest|glibc|musl|uclibc|(?:stable|unstable|1(?:\.(?:2[1-9]|3\d)(?:\.[0-4])?)?)(?:-(?:glibc|musl|uclibc))?)$`).MatchString,
-	library + "alpine":  regexp.MustCompile(`^(?:latest|edge|20\d{6}|2\.[67]|3(?:\.(?:[1-9]|1\d|2[0-5])(?:\.1?\d)?)?)$`).MatchString,
-	demoRepository:      func(tag string) bool { return tag == "latest" },
+	"nginx":    isNginxTag,
+	"busybox":  regexp.MustCompile(`^(?:latest|glibc|musl|uclibc|(?:stable|unstable|1(?:\.(?:2[1-9]|3\d)(?:\.[0-4])?)?)(?:-(?:glibc|musl|uclibc))?)$`).MatchString,
+	"alpine":   regexp.MustCompile(`^(?:latest|edge|20\d{6}|2\.[67]|3(?:\.(?:[1-9]|1\d|2[0-5])(?:\.1?\d)?)?)$`).MatchString,
+	demo.Image: func(tag string) bool { return tag == "latest" },
 }
 
 // nginxTag splits a tag such as 1.27.3-alpine into minor version and patch.
@@ -35,7 +35,7 @@ var nginxLastPatch = map[int]int{
 }
 
 type image struct {
-	// name is in full, as in docker.io/library/nginx:latest.
+	// name is in full, with registry and tag. repository is as people write it, such as nginx.
 	name, repository string
 	// tag is empty when a digest picks the image.
 	tag string
@@ -46,7 +46,7 @@ func parseImage(name string) (image, error) {
 	if err != nil {
 		return image{}, fmt.Errorf("invalid image name %q: %w", name, err)
 	}
-	parsed := image{name: ref.String(), repository: ref.Name()}
+	parsed := image{name: ref.String(), repository: reference.FamiliarName(ref)}
 	if tagged, ok := ref.(reference.Tagged); ok {
 		parsed.tag = tagged.Tag()
 	}

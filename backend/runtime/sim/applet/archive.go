@@ -3,7 +3,6 @@ package applet
 import (
 	"archive/tar"
 	"bufio"
-	"cmp"
 	"compress/gzip"
 	"errors"
 	"io"
@@ -38,7 +37,10 @@ func (c *call) archive(s proc.Stream) {
 		defer func() { _ = zipped.Close() }()
 		out = zipped
 	}
-	archive := tar.NewWriter(out)
+	archive, listing := tar.NewWriter(out), c.Stdout()
+	if c.value("f", "-") == "-" {
+		listing = c.Stderr()
+	}
 	if slices.ContainsFunc(c.args, func(name string) bool { return strings.HasPrefix(name, "/") }) {
 		c.Errorf("tar: removing leading '/' from member names\n")
 	}
@@ -48,7 +50,7 @@ func (c *call) archive(s proc.Stream) {
 				c.Work(8 * int(info.Size))
 			}
 			if c.ok(c.FS.Pack(archive, name, info), "%s", name) && c.has("v") {
-				c.Errorf("%s\n", name)
+				_, _ = io.WriteString(listing, name+"\n")
 			}
 		})
 	}
@@ -86,6 +88,8 @@ func (c *call) extract(s proc.Stream) {
 	}
 }
 
+var ddUnits = map[string]int64{"": 1, "k": 1 << 10, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30, "kB": 1e3, "KB": 1e3, "MB": 1e6, "GB": 1e9}
+
 func dd(c *call) {
 	operands := map[string]string{"if": "-", "of": "-", "bs": "512", "count": "-1", "status": ""}
 	for _, arg := range c.args {
@@ -96,9 +100,12 @@ func dd(c *call) {
 		operands[name] = value
 	}
 	size := func(text string) int64 {
-		digits := strings.TrimRight(text, "kKMG")
-		unit := map[string]int64{"k": 1 << 10, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}[text[len(digits):]]
-		return int64(min(c.number(digits), 1<<30)) * cmp.Or(unit, 1)
+		digits := strings.TrimRight(text, "kKMGB")
+		unit, known := ddUnits[text[len(digits):]]
+		if !known {
+			c.fatal("invalid number '%s'", text)
+		}
+		return int64(min(c.number(digits), 1<<30)) * unit
 	}
 	block, count := size(operands["bs"]), size(operands["count"])
 	if block <= 0 {

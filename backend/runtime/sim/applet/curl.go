@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -20,14 +21,26 @@ import (
 const curlFlags = "s|silent S|show-error f|fail k|insecure L|location i|include I|head v|verbose 4 N o|output: X|request: " +
 	"H|header: d|data|data-raw|data-binary: u|user: A|user-agent: m|max-time: w|write-out: connect-timeout: cacert:"
 
+const unresolved = "Could not resolve host: "
+
+var curlVariable = regexp.MustCompile(`%\{\w+\}`)
+
 func curl(c *call) {
 	c.failure = 2
 	c.need(1, "[-sSfkLiIv] [-o FILE] [-X METHOD] [-H HEADER] [-d DATA] [-m SEC] [-w FORMAT] [--cacert FILE] URL...")
+	for _, variable := range curlVariable.FindAllString(c.value("w", ""), -1) {
+		if variable != "%{http_code}" && variable != "%{time_total}" {
+			c.unsupported("the variable " + variable)
+		}
+	}
 	for _, address := range c.args {
 		start := time.Now()
 		status, code, message := c.transfer(address)
 		if c.Check(); code != 0 && (!c.has("s") || c.has("S")) {
 			c.Errorf("curl: (%d) %s\n", code, message)
+			if host, unknown := strings.CutPrefix(message, unresolved); unknown {
+				c.explainOutside(host)
+			}
 		}
 		c.status = code
 		c.printf("%s", strings.NewReplacer("%{http_code}", fmt.Sprintf("%03d", status),
@@ -102,7 +115,7 @@ func curlError(err error, request *http.Request, took time.Duration) (code int, 
 	)
 	switch host := request.URL.Hostname(); {
 	case errors.As(err, &lookup):
-		return 6, "Could not resolve host: " + host
+		return 6, unresolved + host
 	case timedOut(err):
 		return 28, fmt.Sprintf("Connection timed out after %d milliseconds", took.Milliseconds())
 	case errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ENETUNREACH) || errors.Is(err, syscall.EHOSTUNREACH):

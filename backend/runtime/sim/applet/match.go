@@ -15,6 +15,11 @@ const (
 	maxPattern = 4096
 )
 
+// Between brackets a backslash is an ordinary character, but in \t and \n.
+var backslashes = strings.NewReplacer(`\t`, `\t`, `\n`, `\n`, `\`, `\\`)
+
+var bracketed = regexp.MustCompile(`^\[\^?\]?(?:\[:\w+:\]|[^\]])*\]`)
+
 // compile reads a POSIX regular expression, basic unless extended.
 func (c *call) compile(pattern string, extended, fold bool) *regexp.Regexp {
 	if len(pattern) > maxPattern {
@@ -25,6 +30,11 @@ func (c *call) compile(pattern string, extended, fold bool) *regexp.Regexp {
 		out.WriteString("(?i)")
 	}
 	for i := 0; i < len(pattern); i++ {
+		if set := bracketed.FindString(pattern[i:]); set != "" {
+			out.WriteString(backslashes.Replace(set))
+			i += len(set) - 1
+			continue
+		}
 		piece := pattern[i : i+1]
 		escaped := piece == `\` && i+1 < len(pattern)
 		if escaped {
@@ -69,7 +79,12 @@ func grep(c *call) {
 	} else if c.has("w") {
 		pattern = `\b(?:` + pattern + `)\b`
 	}
-	matcher, named := c.compile(pattern, true, false), len(c.args) > 1 || c.has("H")
+	if len(pattern) > 2*maxPattern {
+		c.unsupported("so many patterns")
+	}
+	matcher, err := regexp.Compile(pattern)
+	c.must(err, "bad regex")
+	named := len(c.args) > 1 || c.has("H")
 	if c.has("r") {
 		roots := c.args
 		if c.args = nil; len(roots) == 0 {

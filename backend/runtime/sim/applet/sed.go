@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
 // edit is one command of sed: s, d, p or q, for a line or a range of lines.
 type edit struct {
-	from, to    address
+	from, to address
+	// lastRow is the row that to names, if it is a number.
+	lastRow     int
 	inRange     bool
 	verb        byte
 	pattern     *regexp.Regexp
@@ -90,7 +93,7 @@ func (e *edit) selects(line string, row int, last bool) bool {
 		return true
 	}
 	selected := e.from == nil || e.from(line, row, last)
-	e.inRange = selected && e.to != nil
+	e.inRange = selected && e.to != nil && (e.lastRow == 0 || row < e.lastRow)
 	return selected
 }
 
@@ -165,7 +168,9 @@ func (c *call) parseEdits(script string) (edits []*edit) {
 	for span(" \n;"); script != ""; span(" \n;") {
 		e := &edit{from: parseAddress()}
 		if span(",") != "" {
+			rest := script
 			e.to = parseAddress()
+			e.lastRow, _ = strconv.Atoi(rest[:len(rest)-len(script)])
 		}
 		if span(" "); script == "" {
 			c.fatal("missing command")

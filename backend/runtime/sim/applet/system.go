@@ -112,7 +112,7 @@ func uname(c *call) {
 func env(c *call) {
 	c.Env = slices.DeleteFunc(slices.Clone(c.Env), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return c.has("i") && (name != "PATH" || len(c.args) == 0) || slices.Contains(c.flags["u"], name)
+		return c.has("i") || slices.Contains(c.flags["u"], name)
 	})
 	pairs := 0
 	for pairs < len(c.args) && strings.Contains(c.args[pairs], "=") {

@@ -89,12 +89,20 @@ func tail(c *call) {
 	for buffer := make([]byte, 4096); ; {
 		c.Sleep(followInterval)
 		for i, name := range c.args {
-			if files[i] == nil && c.has("F") {
-				if files[i], _ = c.Open(name, vfs.Reading); files[i] != nil {
-					c.complain("%s has appeared; following end of new file", name)
-				}
+			regular, news := files[i] != nil && files[i].Regular != nil, "appeared"
+			if regular {
+				files[i].Regular.Rewind()
 			}
 			_, _ = io.CopyBuffer(c, c.Stream(files[i]), buffer)
+			if regular && c.has("F") && c.FS.Replaced(name, files[i].Regular) {
+				files[i].Release()
+				files[i], news = nil, "been replaced"
+			}
+			if files[i] == nil && c.has("F") {
+				if files[i], _ = c.Open(name, vfs.Reading); files[i] != nil {
+					c.complain("%s has %s; following end of new file", name, news)
+				}
+			}
 		}
 	}
 }

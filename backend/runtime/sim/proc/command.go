@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"slices"
@@ -21,6 +22,9 @@ const executableMagic = "\x7fELF simulated "
 // Executable returns the content of a file that runs one of [Config.Programs].
 func Executable(name string) []byte { return []byte(executableMagic + name + "\n") }
 
+// DefaultPath is where commands are looked for, unless PATH says otherwise.
+const DefaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 // ErrNotFound means that no directory of PATH has a command.
 var ErrNotFound = errors.New("executable file not found in $PATH")
 
@@ -35,7 +39,7 @@ func (a Attr) LookPath(name string) (string, error) {
 	if strings.Contains(name, "/") {
 		return name, runnable(name)
 	}
-	for dir := range strings.SplitSeq(a.Getenv("PATH"), ":") {
+	for dir := range strings.SplitSeq(cmp.Or(a.Getenv("PATH"), DefaultPath), ":") {
 		if file := path.Join(dir, name); runnable(file) == nil {
 			return file, nil
 		}
@@ -55,7 +59,10 @@ func (g *Group) Resolve(attr Attr, args []string) (Command, error) {
 		head, _ := attr.FS.ReadFile(file, 256)
 		line, _, _ := strings.Cut(string(head), "\n")
 		if name, ok := strings.CutPrefix(line, executableMagic); ok && g.Programs[name] != nil {
-			return Command{g.Programs[name], args}, nil
+			return Command{func(p *Process) int {
+				p.Allocate(Size(args) + Size(p.Env))
+				return g.Programs[name](p)
+			}, args}, nil
 		}
 		line, script := strings.CutPrefix(line, "#!")
 		interpreter := strings.Fields(line)
@@ -65,6 +72,14 @@ func (g *Group) Resolve(attr Attr, args []string) (Command, error) {
 		args = slices.Concat(interpreter, []string{file}, args[1:])
 	}
 	return Command{}, syscall.ELOOP
+}
+
+// Size returns the bytes that texts take in memory.
+func Size(texts []string) (bytes int) {
+	for _, text := range texts {
+		bytes += 16 + len(text)
+	}
+	return bytes
 }
 
 // Missing says, for a person, that a command may exist in the real image.

@@ -29,6 +29,8 @@ type File struct {
 	Size atomic.Pointer[runtime.TerminalSize]
 	// Cost multiplies the price of what is written.
 	Cost int
+	// Regular is set on an ordinary file alone.
+	Regular *vfs.File
 
 	others atomic.Int32
 }
@@ -92,7 +94,7 @@ func (p *Process) Open(name string, flag vfs.Flag) (*File, error) {
 	}
 	device := f.Device()
 	if device == "" {
-		return &File{Read: Instant(f.Read), Write: Instant(f.Write), Close: func() { _ = f.Close() }}, nil
+		return &File{Read: Instant(f.Read), Write: Instant(f.Write), Close: func() { _ = f.Close() }, Regular: f}, nil
 	}
 	_ = f.Close()
 	file := Null()

@@ -193,6 +193,14 @@ func (p *Process) Hold(bytes int64) {
 	}
 }
 
+// free gives back all that the program has held and allocated.
+func (p *Process) free() {
+	p.Group.memory.Add(-p.memory.Swap(0))
+	p.Group.heap.Add(-p.heap)
+	p.Machine.heap.Add(-p.heap)
+	p.heap = 0
+}
+
 // Allocate accounts memory of the host that the process keeps, until it ends or
 // gives it back with a negative number. Like [Process.Step], it may not return.
 func (p *Process) Allocate(bytes int) {

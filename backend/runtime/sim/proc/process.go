@@ -72,9 +72,10 @@ func (g *Group) start(parent int, attr Attr, command Command) (*Process, error) 
 	go func() {
 		defer g.running.Done()
 		defer close(p.done)
-		p.Hold(processMemory)
 		for next := &command; next != nil; {
+			p.Hold(processMemory)
 			next = p.run(*next)
+			p.free()
 		}
 		p.cancel(nil)
 		var signal killedBy
@@ -86,9 +87,6 @@ func (g *Group) start(parent int, attr Attr, command Command) (*Process, error) 
 		}
 		g.dismiss(p)
 		p.Files.Release()
-		g.memory.Add(-p.memory.Load())
-		g.heap.Add(-p.heap)
-		g.Machine.heap.Add(-p.heap)
 	}()
 	return p, nil
 }

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"errors"
+	"path"
 	"slices"
 	"strings"
 	"syscall"
@@ -27,14 +28,14 @@ func (sh *shell) call(assigns []*syntax.Assign, args []string, last bool) int {
 	if sh.options["x"] {
 		sh.p.Errorf("+ %s\n", strings.Join(append(trace, args...), " "))
 	}
-	status := 0
+	var status int
 	switch {
 	case len(args) > 0 && sh.functions[args[0]] != nil:
 		status = sh.function(sh.functions[args[0]], args[1:])
 	case len(args) > 0:
 		status = sh.command(args, last)
-	case sh.substituted:
-		status = sh.status
+	default:
+		status = sh.substitution
 	}
 	for name, old := range shadowed {
 		sh.store(name, old)
@@ -45,9 +46,7 @@ func (sh *shell) call(assigns []*syntax.Assign, args []string, last bool) int {
 func (sh *shell) function(body *syntax.Stmt, args []string) int {
 	params, loops := sh.params, sh.loops
 	sh.params, sh.loops, sh.locals = args, 0, append(sh.locals, map[string]variable{})
-	sh.p.Allocate(size(args))
 	sh.statement(body, false)
-	sh.p.Allocate(-size(args))
 	top := len(sh.locals) - 1
 	for name, old := range sh.locals[top] {
 		sh.p.Allocate(-len(old.value))
@@ -76,9 +75,9 @@ func (sh *shell) program(args []string, replace bool) int {
 		command, err = proc.Command{Program: run, Args: slices.Concat([]string{"sh", file}, args[1:])}, nil
 	}
 	switch {
-	case errors.Is(err, proc.ErrNotFound):
+	case errors.Is(err, proc.ErrNotFound), errors.Is(err, syscall.ENOENT) && strings.HasSuffix(path.Dir(args[0]), "bin"):
 		sh.complain("%s: not found", args[0])
-		sh.p.Errorf("[playground] %s\n", proc.Missing(args[0]))
+		sh.p.Errorf("[playground] %s\n", proc.Missing(path.Base(args[0])))
 		return 127
 	case errors.Is(err, syscall.ENOENT):
 		sh.complain("%s: not found", args[0])
@@ -102,14 +101,7 @@ func (sh *shell) attr() proc.Attr {
 			attr.Env = append(attr.Env, name+"="+v.value)
 		}
 	}
-	sh.spend(size(attr.Env))
+	sh.spend(proc.Size(attr.Env))
 	slices.Sort(attr.Env)
 	return attr
-}
-
-func size(texts []string) (bytes int) {
-	for _, text := range texts {
-		bytes += 16 + len(text)
-	}
-	return bytes
 }

@@ -38,8 +38,10 @@ func Unescape(text string) string {
 	})
 }
 
-// directive allows four digits of width, which bounds the output.
-var directive = regexp.MustCompile(`%([-+ #0]*\d{0,4}(?:\.\d{0,4})?)l*(.?)`)
+var (
+	directive = regexp.MustCompile(`%([-+ #0]*(?:\*|\d*)(?:\.(?:\*|\d*))?)l*(.?)`)
+	tooWide   = regexp.MustCompile(`[1-9]\d{4}`)
+)
 
 func printf(p *proc.Process, args []string) (status int) {
 	if len(args) > 0 && args[0] == "--" {
@@ -58,6 +60,18 @@ func printf(p *proc.Process, args []string) (status int) {
 			out.WriteString(Unescape(format[done:at[0]]))
 			done = at[1]
 			flags, verb, arg := format[at[2]:at[3]], format[at[4]:at[5]], ""
+			for strings.Contains(flags, "*") {
+				width := 0
+				if len(args) > 0 {
+					width, _ = strconv.Atoi(args[0])
+					args = args[1:]
+				}
+				flags = strings.Replace(flags, "*", strconv.Itoa(width), 1)
+			}
+			if tooWide.MatchString(flags) {
+				p.Errorf("printf: the simulated printf does not support a width of over 9999. %s\n", proc.Elsewhere)
+				return 1
+			}
 			if verb != "%" && len(args) > 0 {
 				arg, args = args[0], args[1:]
 			}
@@ -94,7 +108,11 @@ func convert(flags, verb, arg string) (string, error) {
 		verb = "d"
 		fallthrough
 	case "d", "o", "x", "X":
-		value, err = strconv.ParseInt(strings.TrimSpace(arg), 0, 64)
+		if len(arg) > 1 && (arg[0] == '\'' || arg[0] == '"') {
+			value = arg[1]
+		} else {
+			value, err = strconv.ParseInt(strings.TrimSpace(arg), 0, 64)
+		}
 	case "e", "E", "f", "g", "G":
 		value, err = strconv.ParseFloat(strings.TrimSpace(arg), 64)
 	default:

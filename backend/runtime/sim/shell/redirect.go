@@ -2,9 +2,11 @@ package shell
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -80,6 +82,8 @@ func (sh *shell) open(r *syntax.Redirect) (file *proc.File, ok bool) {
 	file, err := sh.p.Open(word, openFlags[r.Op])
 	if err != nil && r.Op == syntax.RdrIn {
 		sh.complain("can't open %s: %s", word, proc.Describe(err))
+	} else if errors.Is(err, syscall.ENOENT) {
+		sh.complain("can't create %s: nonexistent directory", word)
 	} else if err != nil {
 		sh.complain("can't create %s: %s", word, proc.Describe(err))
 	}

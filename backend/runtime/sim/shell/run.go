@@ -25,6 +25,7 @@ func (sh *shell) statement(stmt *syntax.Stmt, last bool) {
 	if sh.nesting++; sh.nesting > maxNesting {
 		fail("statements are nested more than %d deep", maxNesting)
 	}
+	held := sh.held
 	sh.expanded = 0
 	switch {
 	case stmt.Background:
@@ -34,6 +35,7 @@ func (sh *shell) statement(stmt *syntax.Stmt, last bool) {
 	default:
 		sh.redirected(stmt, last)
 	}
+	sh.release(held)
 	sh.nesting--
 	sh.runTraps()
 }
@@ -64,7 +66,7 @@ func (sh *shell) redirected(stmt *syntax.Stmt, last bool) {
 	// The words of a simple command are expanded before its redirections take effect.
 	var args []string
 	call, simple := stmt.Cmd.(*syntax.CallExpr)
-	if sh.substituted = false; simple {
+	if sh.substitution = 0; simple {
 		args = sh.fields(call.Args)
 	}
 	mark := len(sh.saved)
@@ -163,8 +165,9 @@ func (sh *shell) iterator(c *syntax.ForClause) (next func() bool) {
 		unsupported("select")
 	}
 	if loop, ok := c.Loop.(*syntax.CStyleLoop); ok {
-		advance := loop.Init
+		advance, held := loop.Init, sh.held
 		return func() bool {
+			sh.release(held)
 			if sh.expanded = 0; advance != nil {
 				sh.arithmetic(advance)
 			}

@@ -67,7 +67,10 @@ type shell struct {
 	loops, leave int
 	// expanded counts against maxExpansion, each byte so many times as growth says.
 	expanded, growth int
-	substituted      bool
+	// held is what the statements that are running have spent.
+	held int
+	// substitution is the status of the statement's last command substitution.
+	substitution int
 
 	traps map[syscall.Signal]string
 	// pending has a bit for each signal to act on, and wake hints that one came.
@@ -165,6 +168,7 @@ func (sh *shell) attempt(body func()) (finished bool) {
 			panic(reason)
 		}
 		sh.restore(0)
+		sh.release(0)
 		sh.nesting, sh.tested, sh.loops, sh.locals, sh.leaving = nesting, tested, 0, nil, ""
 	}()
 	body()
@@ -208,11 +212,11 @@ func (sh *shell) setOptions(args []string, extra string) []string {
 			option := string(letter)
 			if letter == 'o' && len(args) > 0 {
 				if option = optionLetters[args[0]]; option == "" {
-					fail("illegal option -o %s", args[0])
+					unsupported("the option -o " + args[0])
 				}
 				args = args[1:]
 			} else if !strings.ContainsRune("euxfa"+extra, letter) {
-				fail("illegal option -%c", letter)
+				unsupported("the option -" + option)
 			}
 			sh.options[option] = word[0] == '-'
 		}

@@ -143,6 +143,10 @@ func kill(p *proc.Process, args []string) (status int) {
 	}
 	processes := p.Namespace.Processes()
 	for _, arg := range args {
+		if strings.HasPrefix(arg, "%") {
+			p.Errorf("kill: the simulated shell does not support job numbers such as %s; $! is the last job's process. %s\n", arg, proc.Elsewhere)
+			return 1
+		}
 		i := slices.IndexFunc(processes, func(other *proc.Process) bool { return strconv.Itoa(other.PID) == arg })
 		err := error(syscall.ESRCH)
 		if i >= 0 {

@@ -9,6 +9,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"controlplane.example/playground/backend/runtime/sim/proc"
 )
 
 // variableCost is the bytes that a variable takes beside its name and value.
@@ -150,7 +152,7 @@ func (sh variables) values(name string) []string {
 
 func (sh variables) Get(name string) expand.Variable {
 	values := sh.values(name)
-	sh.spend(size(values) * sh.growth)
+	sh.spend(proc.Size(values) * sh.growth)
 	if name == "@" || name == "*" {
 		return expand.Variable{Set: true, Kind: expand.Indexed, List: append([]string{}, values...)}
 	} else if values == nil {

@@ -14,12 +14,21 @@ import (
 	"controlplane.example/playground/backend/runtime/sim/proc"
 )
 
-// spend counts bytes that an expansion is about to produce.
+// spend counts bytes that an expansion is about to produce. They are taken to stay
+// in memory until their statement ends.
 func (sh *shell) spend(bytes int) {
 	if sh.expanded += bytes; sh.expanded > maxExpansion {
 		unsupported("a command that expands to over 4 MiB")
 	}
+	sh.held += bytes
+	sh.p.Allocate(bytes)
 	sh.p.Work(bytes)
+}
+
+// release gives back what was spent since held was mark.
+func (sh *shell) release(mark int) {
+	sh.p.Allocate(mark - sh.held)
+	sh.held = mark
 }
 
 // expander prepares for the expansion of a node.
@@ -52,7 +61,7 @@ func must[T any](value T, err error) T {
 	if errors.As(err, &unset) {
 		fail("%s: %s", unset.Node.Param.Value, strings.Replace(unset.Message, "unbound variable", "parameter not set", 1))
 	} else if err != nil {
-		fail("%v", err)
+		fail("%s", strings.Replace(err.Error(), "division by zero", "divide by zero", 1))
 	}
 	return value
 }
@@ -125,7 +134,7 @@ func (sh *shell) substitute(w io.Writer, c *syntax.CmdSubst) error {
 	}()
 	n, _ := io.CopyBuffer(w, io.LimitReader(sh.p.Stream(r), maxExpansion+1), make([]byte, 4096))
 	sh.spend(int(n) * sh.growth)
-	sh.status, sh.substituted = sh.p.Await(child), true
+	sh.substitution = sh.p.Await(child)
 	return nil
 }
 

@@ -67,11 +67,21 @@ func (d *Disk) OnChange(f func()) {
 	d.changed = f
 }
 
-// Free gives the disk's bytes back to the pool. It cannot grow afterwards.
+// Free empties the disk and gives its bytes back to the pool, whoever still refers
+// to it. It cannot grow afterwards.
 func (d *Disk) Free() {
 	defer d.pool.lock()()
 	d.pool.used -= d.used
 	d.used, d.freed = 0, true
+	d.root.erase()
+}
+
+func (n *node) erase() {
+	for _, child := range n.children {
+		child.erase()
+	}
+	n.data = nil
+	clear(n.children)
 }
 
 func (p *Pool) lock() (unlock func()) {

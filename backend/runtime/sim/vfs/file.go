@@ -109,6 +109,21 @@ func (f *File) Seek(offset int64, whence int) (int64, error) {
 	return offset, nil
 }
 
+// Rewind goes back to the start if the file has shrunk to before the offset.
+func (f *File) Rewind() {
+	defer f.disk.pool.lock()()
+	if f.offset > int64(len(f.data)) {
+		f.offset = 0
+	}
+}
+
+// Replaced reports whether name now leads to another file than f.
+func (v View) Replaced(name string, f *File) bool {
+	defer v.table.pool.lock()()
+	e, err := v.existing(name, true)
+	return err == nil && e.mode.IsRegular() && e.node != f.node
+}
+
 // Close may be called more than once.
 func (f *File) Close() error {
 	defer f.disk.pool.lock()()

@@ -64,7 +64,7 @@ func Nginx(p *proc.Process) int {
 				action = func() error { return n.signal(value) }
 			}
 		default:
-			p.Errorf("nginx: invalid option: %q\n", flag)
+			p.Errorf("nginx: the simulated nginx does not support the option %s. %s\n", flag, proc.Elsewhere)
 			return 1
 		}
 	}
