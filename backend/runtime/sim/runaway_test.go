@@ -57,7 +57,9 @@ func TestRunawayMeetsAStatedLimit(t *testing.T) {
 		"recursive documents": {big + "f() { f <<END\n$x.\nEND\n}; f", memory},
 		"sort":                {"yes $(seq 2000) | sort", memory},
 		"parentheses":         {strings.Repeat("( ", 100000), "nested too deeply"},
-		"long sum":            {"echo $((1" + strings.Repeat("+1", 600000) + "))", "a script of over 1 MiB"},
+		"long sum":            {"echo $((1" + strings.Repeat("+1", 100000) + "))", "nested too deeply"},
+		"slow pattern":        {big + "echo $x | grep -E '(x{1,500}){2}y'", "so large a pattern on so long a line"},
+		"long script":         {"echo $((1" + strings.Repeat("+1", 600000) + "))", "a script of over 1 MiB"},
 		"endless file":        {"cat /dev/zero > /big", "No space left on device"},
 		"deep directories":    {"while mkdir d; do cd d; done; exit 1", "File name too long"},
 	} {
@@ -128,4 +130,16 @@ func TestContainerCap(t *testing.T) {
 	must(t, last.Remove(t.Context()))
 	_, err := p.CreateContainer(t.Context(), spec)
 	must(t, err)
+}
+
+func TestKilledScriptGoesNoFurther(t *testing.T) {
+	p := newPod(t)
+	for range 50 {
+		c := p.start(script(strings.Repeat("sleep 3600 & ", 50) + "sh -c 'echo waiting; sleep 3600'; echo never"))
+		c.log.await(t, "waiting")
+		c.Stop(t.Context(), 0)
+		if exit := c.exit(); exit.Code != 137 || c.log.String() != "waiting\n" {
+			t.Fatalf("got %+v and %q", exit, c.log)
+		}
+	}
 }

@@ -69,6 +69,8 @@ type call struct {
 	flags map[string][]string
 	// status is the exit code so far, and failure the one that an error sets.
 	status, failure int
+	// instructions is the size of its regular expressions, which prices each line.
+	instructions int
 }
 
 func (c *call) parse(spec string, args []string) {
@@ -232,7 +234,11 @@ func (c *call) lines(r io.Reader) func(yield func(string) bool) {
 			return n, line, err
 		})
 		for scanner.Scan() {
-			if c.Work(64 + 4*len(scanner.Bytes())); !yield(scanner.Text()) {
+			steps := (4 + c.instructions) * len(scanner.Bytes())
+			if steps > maxMatch {
+				c.unsupported("so large a pattern on so long a line")
+			}
+			if c.Work(512 + steps); !yield(scanner.Text()) {
 				return
 			}
 		}

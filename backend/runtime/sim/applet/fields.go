@@ -78,6 +78,7 @@ func tr(c *call) {
 	}
 	for buffer, previous := make([]byte, 4096), -1; ; {
 		n, err := c.Stdin().Read(buffer)
+		c.Work(2 * n)
 		out := buffer[:0]
 		for _, b := range buffer[:n] {
 			if !deleted[b] && (!squeezed[table[b]] || int(table[b]) != previous) {
@@ -106,16 +107,19 @@ func awk(c *call) {
 	if c.args = c.args[1:]; items == nil {
 		items = []string{"$0"}
 	}
+	split := strings.Fields
+	if separator := shell.Unescape(c.value("F", " ")); len(separator) > 1 {
+		expression := c.compile(separator, true, false)
+		split = func(line string) []string { return expression.Split(line, -1) }
+	} else if separator != " " {
+		split = func(line string) []string { return strings.Split(line, separator) }
+	}
 	c.eachLine(func(line string) {
 		row++
 		if !pattern.MatchString(line) || program[2] == "==" && row != c.number(program[3]) || program[2] == ">" && row <= c.number(program[3]) {
 			return
 		}
-		fields := strings.Fields(line)
-		if separator := shell.Unescape(c.value("F", " ")); separator != " " {
-			fields = strings.Split(line, separator)
-		}
-		fields = slices.Insert(fields, 0, line)
+		fields := slices.Insert(split(line), 0, line)
 		named := map[string]string{",": " ", "NR": strconv.Itoa(row), "NF": strconv.Itoa(len(fields) - 1), "$NF": fields[len(fields)-1]}
 		for _, item := range items {
 			if text, ok := named[item]; ok {
@@ -130,6 +134,11 @@ func awk(c *call) {
 	})
 }
 
+var (
+	xargsQuote = regexp.MustCompile(`'([^']*)'|"([^"]*)"|\\(.)`)
+	xargsWord  = regexp.MustCompile(`(?:` + xargsQuote.String() + `|\S)+`)
+)
+
 func xargs(c *call) {
 	if len(c.args) == 0 {
 		c.args = []string{"echo"}
@@ -141,10 +150,13 @@ func xargs(c *call) {
 	}
 	var words []string
 	for line := range c.lines(c.Stdin()) {
-		if c.Allocate(8 * len(line)); c.has("I") {
-			words = append(words, strings.TrimSpace(line))
-		} else {
-			words = append(words, strings.Fields(line)...)
+		c.Allocate(8 * len(line))
+		if line = strings.TrimSpace(line); line != "" && c.has("I") {
+			words = append(words, line)
+			continue
+		}
+		for _, word := range xargsWord.FindAllString(line, -1) {
+			words = append(words, xargsQuote.ReplaceAllString(word, "$1$2$3"))
 		}
 	}
 	if len(words) == 0 && !c.has("r") && !c.has("I") {

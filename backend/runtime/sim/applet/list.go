@@ -95,6 +95,7 @@ func (c *call) list(dir string, entries []vfs.Info) {
 			names = append(names, name)
 			continue
 		}
+		c.Step()
 		user, group, size := c.accountName(users, e.UID), c.accountName(groups, e.GID), strconv.FormatInt(e.Size, 10)
 		if c.has("n") {
 			user, group = strconv.Itoa(e.UID), strconv.Itoa(e.GID)

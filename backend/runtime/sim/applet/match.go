@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -13,6 +14,8 @@ import (
 const (
 	grepFlags  = "i v c n q l o w x h H s r|R E F e: m: A: B: C: color"
 	maxPattern = 4096
+	// maxMatch bounds the work on one line, since a kill cannot interrupt a match.
+	maxMatch = 64 << 20
 )
 
 // Between brackets a backslash is an ordinary character, but in \t and \n.
@@ -48,7 +51,7 @@ func (c *call) compile(pattern string, extended, fold bool) *regexp.Regexp {
 			if !escaped {
 				piece = `\` + piece
 			}
-		case escaped || i == 0 && piece == "*":
+		case escaped || i == 0 && piece == "*", !extended && misplacedAnchor(pattern[:i], piece, pattern[i+1:]):
 			piece = `\` + piece
 		}
 		out.WriteString(piece)
@@ -57,7 +60,20 @@ func (c *call) compile(pattern string, extended, fold bool) *regexp.Regexp {
 	if err != nil {
 		c.fatal("bad regex '%s': %v", pattern, err)
 	}
+	// Neither step fails for what has compiled once.
+	tree, _ := syntax.Parse(out.String(), syntax.Perl)
+	program, _ := syntax.Compile(tree.Simplify())
+	c.instructions += len(program.Inst)
+	c.Work(64 * len(program.Inst))
+	compiled.Longest()
 	return compiled
+}
+
+// misplacedAnchor reports whether piece is a ^ or $ that stands for itself in a basic
+// expression, as in ${NAME}.
+func misplacedAnchor(before, piece, after string) bool {
+	return piece == "^" && before != "" && !strings.HasSuffix(before, `\(`) && !strings.HasSuffix(before, `\|`) ||
+		piece == "$" && after != "" && !strings.HasPrefix(after, `\)`) && !strings.HasPrefix(after, `\|`)
 }
 
 func grep(c *call) {
@@ -84,6 +100,7 @@ func grep(c *call) {
 	}
 	matcher, err := regexp.Compile(pattern)
 	c.must(err, "bad regex")
+	matcher.Longest()
 	named := len(c.args) > 1 || c.has("H")
 	if c.has("r") {
 		roots := c.args

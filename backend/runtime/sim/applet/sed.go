@@ -17,6 +17,8 @@ type edit struct {
 	verb        byte
 	pattern     *regexp.Regexp
 	with, flags string
+	// occurrence is the first match that s replaces, if it names one.
+	occurrence int
 }
 
 type address func(line string, row int, last bool) bool
@@ -100,12 +102,14 @@ func (e *edit) selects(line string, row int, last bool) bool {
 var replacementPiece = regexp.MustCompile(`(?s)\\.|&|[^\\&]+`)
 
 func (c *call) substitute(e *edit, line string) string {
-	most, done := 1, 0
+	first, done := max(1, e.occurrence), 0
+	most := first
 	if strings.Contains(e.flags, "g") {
 		most = -1
 	}
 	var out strings.Builder
-	for _, at := range e.pattern.FindAllStringSubmatchIndex(line, most) {
+	matches := e.pattern.FindAllStringSubmatchIndex(line, most)
+	for _, at := range matches[min(first-1, len(matches)):] {
 		out.WriteString(line[done:at[0]])
 		done = at[1]
 		for _, piece := range replacementPiece.FindAllString(e.with, -1) {
@@ -181,7 +185,8 @@ func (c *call) parseEdits(script string) (edits []*edit) {
 			script = script[1:]
 			pattern := until(delimiter)
 			e.with = until(delimiter)
-			e.flags = span("gpiI")
+			e.flags = span("gpiI0123456789")
+			e.occurrence = c.number("0" + strings.Trim(e.flags, "gpiI"))
 			e.pattern = c.compile(pattern, c.has("E"), strings.ContainsAny(e.flags, "iI"))
 		case !strings.ContainsRune("dpq", rune(e.verb)):
 			c.unsupported("commands other than s, d, p and q")

@@ -279,7 +279,8 @@ func (w *wrapper) Write(p []byte) (int, error) {
 	if w.width <= 0 {
 		return w.call.Write(p)
 	}
-	var out []byte
+	w.call.Work(8 * len(p))
+	out := make([]byte, 0, 2*len(p))
 	for _, b := range p {
 		if out, w.column = append(out, b), (w.column+1)%w.width; w.column == 0 {
 			out = append(out, '\n')

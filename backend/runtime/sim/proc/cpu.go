@@ -14,6 +14,8 @@ const (
 	connectCost = 2 * time.Millisecond
 	// bytesPerStep prices input and output.
 	bytesPerStep = 2048
+	// callBytes is what each read and write costs beside its data.
+	callBytes = 384
 
 	// maxMilliCPU is the most that one container gets, and machineMilliCPU what all
 	// busy ones share.

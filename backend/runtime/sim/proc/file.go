@@ -27,7 +27,7 @@ type File struct {
 	Prompt func(ctx context.Context, prompt string, complete func(line string) string, p []byte) (int, error)
 	// Size is the last known size of a terminal.
 	Size atomic.Pointer[runtime.TerminalSize]
-	// Cost multiplies the price of what is written.
+	// Cost is how many times more than usual a write costs.
 	Cost int
 	// Regular is set on an ordinary file alone.
 	Regular *vfs.File
@@ -142,7 +142,7 @@ func (s Stream) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := s.file.Read(s.process.ctx, p)
-	s.process.chargeBytes(n + 64)
+	s.process.chargeBytes(callBytes + n)
 	return n, err
 }
 
@@ -155,7 +155,7 @@ func (s Stream) Write(p []byte) (written int, err error) {
 		var n int
 		n, err = s.file.Write(s.process.ctx, p[written:min(len(p), written+pipeSize/4)])
 		written += n
-		s.process.chargeBytes((n + 64) * max(1, s.file.Cost))
+		s.process.chargeBytes(callBytes + n + (n+64)*s.file.Cost)
 		err = cmp.Or(err, s.process.ctx.Err())
 	}
 	if errors.Is(err, syscall.EPIPE) {

@@ -109,8 +109,9 @@ func (g *Group) Kill() {
 	g.Namespace.mu.Lock()
 	defer g.Namespace.mu.Unlock()
 	g.ended = true
-	for _, p := range g.Namespace.processes {
-		if p.Group == g {
+	// Parents come first, so that none goes on with its script when its child dies.
+	for _, pid := range slices.Sorted(maps.Keys(g.Namespace.processes)) {
+		if p := g.Namespace.processes[pid]; p.Group == g {
 			p.kill(syscall.SIGKILL)
 		}
 	}

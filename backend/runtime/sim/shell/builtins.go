@@ -9,8 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-
-	"mvdan.cc/sh/v3/expand"
+	"unicode"
 
 	"controlplane.example/playground/backend/runtime/sim/proc"
 	"controlplane.example/playground/backend/runtime/sim/vfs"
@@ -185,13 +184,52 @@ func (sh *shell) read(args []string) int {
 		args = []string{"REPLY"}
 	}
 	line, err := sh.readLine(prompt, nil)
-	sh.growth = 1
-	fields := expand.ReadFields(&expand.Config{Env: variables{sh}}, strings.TrimSuffix(line, "\n"), len(args), raw)
-	fields = append(fields, make([]string, len(args))...)
+	for !raw && err == nil && (len(line)-1-len(strings.TrimRight(line[:len(line)-1], `\`)))%2 == 1 {
+		var more string
+		more, err = sh.readLine("", nil)
+		line = line[:len(line)-2] + more
+		sh.spend(len(line))
+	}
+	separators := " \t\n"
+	if ifs := sh.vars["IFS"]; ifs.set {
+		separators = ifs.value
+	}
+	line = strings.TrimSuffix(line, "\n")
 	for i, name := range args {
-		sh.assign(name, fields[i])
+		var field string
+		field, line = cutField(line, separators, raw, i == len(args)-1)
+		sh.assign(name, field)
 	}
 	return truth(err == nil)
+}
+
+// cutField takes the first field off a line, or with last all that is left. Blank
+// separators run together, and each other one ends a field, even an empty one.
+func cutField(line, separators string, raw, last bool) (field, rest string) {
+	blanks := strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) {
+			return r
+		}
+		return -1
+	}, separators)
+	var text []byte
+	end := 0
+	line = strings.TrimLeft(line, blanks)
+	for i := 0; i < len(line); i++ {
+		escaped := !raw && line[i] == '\\' && i+1 < len(line)
+		if escaped {
+			i++
+		} else if !last && strings.IndexByte(separators, line[i]) >= 0 {
+			if rest = strings.TrimLeft(line[i:], blanks); rest != "" && strings.IndexByte(separators, rest[0]) >= 0 {
+				rest = rest[1:]
+			}
+			break
+		}
+		if text = append(text, line[i]); escaped || strings.IndexByte(blanks, line[i]) < 0 {
+			end = len(text)
+		}
+	}
+	return string(text[:end]), rest
 }
 
 func (sh *shell) umask(args []string) int {

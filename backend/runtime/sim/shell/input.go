@@ -14,12 +14,14 @@ import (
 	"controlplane.example/playground/backend/runtime/sim/proc"
 )
 
+var errTooDeep = errors.New("nested too deeply")
+
 // shallowReader stops the parser, which recurses, before it exhausts the stack.
 type shallowReader struct{ io.Reader }
 
 func (r shallowReader) Read(p []byte) (int, error) {
 	if goruntime.Callers(20*maxNesting, make([]uintptr, 1)) > 0 {
-		return 0, errors.New("nested too deeply")
+		return 0, errTooDeep
 	}
 	return r.Reader.Read(p)
 }
@@ -32,7 +34,26 @@ func (sh *shell) parse(text string) (*syntax.File, error) {
 		unsupported("a script of over 1 MiB")
 	}
 	sh.p.Work(len(text) * treeCost)
-	return syntax.NewParser().Parse(shallowReader{strings.NewReader(text)}, "")
+	file, err := syntax.NewParser().Parse(shallowReader{strings.NewReader(text)}, "")
+	if err == nil && tooDeep(file) {
+		return nil, errTooDeep
+	}
+	return file, err
+}
+
+// tooDeep finds chains such as 1+1+1, which the parser builds in a loop but all else
+// follows by recursion.
+func tooDeep(node syntax.Node) (found bool) {
+	depth := 0
+	syntax.Walk(node, func(node syntax.Node) bool {
+		if node == nil {
+			depth--
+		} else if depth++; depth > 10*maxNesting {
+			found = true
+		}
+		return !found
+	})
+	return found
 }
 
 // script runs text. With last, nothing follows it in this process.
@@ -54,6 +75,9 @@ func (sh *shell) execute(file *syntax.File, err error, last bool) {
 	}
 	// A real shell has run the earlier lines by the time it meets the error.
 	for i := 0; i+1 < len(file.Stmts) && file.Stmts[i].End().Line() < syntaxError.Pos.Line(); i++ {
+		if tooDeep(file.Stmts[i]) {
+			fail("syntax error: %v", errTooDeep)
+		}
 		sh.list(file.Stmts[i:i+1], false)
 	}
 	fail("line %d: syntax error: %s", syntaxError.Pos.Line(), syntaxError.Text)

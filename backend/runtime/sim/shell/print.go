@@ -19,7 +19,10 @@ func echo(p *proc.Process, args []string) int {
 		text += "\n"
 	}
 	if strings.Contains(flags, "e") {
-		text, _, _ = strings.Cut(text, `\c`)
+		// A doubled backslash is masked, so that it starts no \c.
+		if i := strings.Index(strings.ReplaceAll(text, `\\`, "  "), `\c`); i >= 0 {
+			text = text[:i]
+		}
 		text = Unescape(text)
 	}
 	return write(p, text)

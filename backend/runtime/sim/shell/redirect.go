@@ -22,6 +22,9 @@ func (sh *shell) redirect(redirects []*syntax.Redirect, forGood bool) bool {
 		sh.saved = append(sh.saved, sh.p.Files)
 	}
 	for _, r := range redirects {
+		if r.Op == syntax.DplOut && r.N == nil && strings.Contains(r.Word.Lit(), "/") {
+			r = &syntax.Redirect{Op: syntax.RdrAll, Word: r.Word}
+		}
 		fd := 1
 		if r.N != nil {
 			fd = descriptor(r.N.Value)

@@ -29,7 +29,9 @@ func test(p *proc.Process, args []string) int {
 		t.args, t.err = nil, errors.New("too many arguments")
 	}
 	result := t.or()
-	if len(t.args) > 0 {
+	if len(t.args) == 1 && slices.Contains(comparisons, t.args[0]) {
+		t.err = fmt.Errorf("%s: argument expected", t.args[0])
+	} else if len(t.args) > 0 {
 		t.err = fmt.Errorf("%s: unknown operand", t.args[0])
 	}
 	if t.err != nil {
@@ -144,7 +146,9 @@ func (t *tester) binary(a, operator, b string) bool {
 
 func (t *tester) number(text string) int {
 	n, err := strconv.Atoi(strings.TrimSpace(text))
-	if err != nil {
+	if text == "" {
+		t.err = errors.New("bad number")
+	} else if err != nil {
 		t.err = fmt.Errorf("%s: bad number", text)
 	}
 	return n

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -172,6 +173,8 @@ func (v View) Rename(old, name string) error {
 		return nil
 	case from.name == "" || to.name == "" || slices.Contains(to.trail, from.place):
 		return syscall.EINVAL
+	case !from.mode.IsDir() && strings.HasSuffix(name, "/"):
+		return syscall.ENOTDIR
 	case from.dir.disk != to.dir.disk:
 		return syscall.EXDEV
 	case from.mode.IsDir() && len(to.trail) > len(from.trail) && len(to.trail)+from.depth() > maxDepth:
