@@ -13,6 +13,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -38,12 +39,40 @@ func (c *call) client(roots []byte, insecure bool, limit time.Duration) *http.Cl
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			ctx, cancel := context.WithTimeout(ctx, cmp.Or(limit, connectTimeout))
 			defer cancel()
-			return c.Dial(ctx, network, address)
+			conn, err := c.Dial(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			asked := make(chan struct{})
+			return askFirst{conn, asked, sync.OnceFunc(func() { close(asked) })}, nil
 		},
 		TLSClientConfig:    &tls.Config{RootCAs: pool, InsecureSkipVerify: insecure},
 		DisableKeepAlives:  true,
 		DisableCompression: true,
 	}}
+}
+
+// askFirst reads nothing until it has written, because net/http rejects an answer
+// that comes before its request, as one from nc -l does.
+type askFirst struct {
+	net.Conn
+	asked <-chan struct{}
+	ask   func()
+}
+
+func (c askFirst) Read(p []byte) (int, error) {
+	<-c.asked
+	return c.Conn.Read(p)
+}
+
+func (c askFirst) Write(p []byte) (int, error) {
+	defer c.ask()
+	return c.Conn.Write(p)
+}
+
+func (c askFirst) Close() error {
+	defer c.ask()
+	return c.Conn.Close()
 }
 
 // request returns nil for a malformed URL.

@@ -143,12 +143,21 @@ func nc(c *call) {
 	}
 }
 
+// headStart is how long a listening nc lets its peer speak first. The pod network has
+// no latency, so a probe would otherwise get its answer before it has asked, and fail.
+const headStart = 100 * time.Millisecond
+
 // converse joins a connection to standard input and output until the peer is done.
 func (c *call) converse(conn net.Conn, idle time.Duration) {
 	defer func() { _ = conn.Close() }()
 	stdin, sent := c.Stdin(), make(chan struct{})
+	silence, heard := context.WithTimeout(c.Context(), headStart)
+	defer heard()
 	c.Go(func() {
 		defer close(sent)
+		if c.has("l") {
+			<-silence.Done()
+		}
 		_, _ = io.Copy(conn, stdin)
 		if half, ok := conn.(interface{ CloseWrite() error }); ok && !c.has("u") {
 			_ = half.CloseWrite()
@@ -159,6 +168,7 @@ func (c *call) converse(conn net.Conn, idle time.Duration) {
 			_ = conn.SetReadDeadline(time.Now().Add(idle))
 		}
 		n, err := conn.Read(buffer)
+		heard()
 		if _, _ = c.Write(buffer[:n]); err != nil {
 			break
 		}
