@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -13,7 +14,14 @@ import (
 const (
 	grepFlags  = "i v c n q l o w x h H s r|R E F e: m: A: B: C: color"
 	maxPattern = 4096
+	// maxMatch bounds the work on one line, since a kill cannot interrupt a match.
+	maxMatch = 64 << 20
 )
+
+// Between brackets a backslash is an ordinary character, but in \t and \n.
+var backslashes = strings.NewReplacer(`\t`, `\t`, `\n`, `\n`, `\`, `\\`)
+
+var bracketed = regexp.MustCompile(`^\[\^?\]?(?:\[:\w+:\]|[^\]])*\]`)
 
 // compile reads a POSIX regular expression, basic unless extended.
 func (c *call) compile(pattern string, extended, fold bool) *regexp.Regexp {
@@ -25,6 +33,11 @@ func (c *call) compile(pattern string, extended, fold bool) *regexp.Regexp {
 		out.WriteString("(?i)")
 	}
 	for i := 0; i < len(pattern); i++ {
+		if set := bracketed.FindString(pattern[i:]); set != "" {
+			out.WriteString(backslashes.Replace(set))
+			i += len(set) - 1
+			continue
+		}
 		piece := pattern[i : i+1]
 		escaped := piece == `\` && i+1 < len(pattern)
 		if escaped {
@@ -38,7 +51,7 @@ func (c *call) compile(pattern string, extended, fold bool) *regexp.Regexp {
 			if !escaped {
 				piece = `\` + piece
 			}
-		case escaped || i == 0 && piece == "*":
+		case escaped || i == 0 && piece == "*", !extended && misplacedAnchor(pattern[:i], piece, pattern[i+1:]):
 			piece = `\` + piece
 		}
 		out.WriteString(piece)
@@ -47,7 +60,20 @@ func (c *call) compile(pattern string, extended, fold bool) *regexp.Regexp {
 	if err != nil {
 		c.fatal("bad regex '%s': %v", pattern, err)
 	}
+	// Neither step fails for what has compiled once.
+	tree, _ := syntax.Parse(out.String(), syntax.Perl)
+	program, _ := syntax.Compile(tree.Simplify())
+	c.instructions += len(program.Inst)
+	c.Work(64 * len(program.Inst))
+	compiled.Longest()
 	return compiled
+}
+
+// misplacedAnchor reports whether piece is a ^ or $ that stands for itself in a basic
+// expression, as in ${NAME}.
+func misplacedAnchor(before, piece, after string) bool {
+	return piece == "^" && before != "" && !strings.HasSuffix(before, `\(`) && !strings.HasSuffix(before, `\|`) ||
+		piece == "$" && after != "" && !strings.HasPrefix(after, `\)`) && !strings.HasPrefix(after, `\|`)
 }
 
 func grep(c *call) {
@@ -69,7 +95,13 @@ func grep(c *call) {
 	} else if c.has("w") {
 		pattern = `\b(?:` + pattern + `)\b`
 	}
-	matcher, named := c.compile(pattern, true, false), len(c.args) > 1 || c.has("H")
+	if len(pattern) > 2*maxPattern {
+		c.unsupported("so many patterns")
+	}
+	matcher, err := regexp.Compile(pattern)
+	c.must(err, "bad regex")
+	matcher.Longest()
+	named := len(c.args) > 1 || c.has("H")
 	if c.has("r") {
 		roots := c.args
 		if c.args = nil; len(roots) == 0 {

@@ -89,12 +89,20 @@ func tail(c *call) {
 	for buffer := make([]byte, 4096); ; {
 		c.Sleep(followInterval)
 		for i, name := range c.args {
-			if files[i] == nil && c.has("F") {
-				if files[i], _ = c.Open(name, vfs.Reading); files[i] != nil {
-					c.complain("%s has appeared; following end of new file", name)
-				}
+			regular, news := files[i] != nil && files[i].Regular != nil, "appeared"
+			if regular {
+				files[i].Regular.Rewind()
 			}
 			_, _ = io.CopyBuffer(c, c.Stream(files[i]), buffer)
+			if regular && c.has("F") && c.FS.Replaced(name, files[i].Regular) {
+				files[i].Release()
+				files[i], news = nil, "been replaced"
+			}
+			if files[i] == nil && c.has("F") {
+				if files[i], _ = c.Open(name, vfs.Reading); files[i] != nil {
+					c.complain("%s has %s; following end of new file", name, news)
+				}
+			}
 		}
 	}
 }
@@ -271,7 +279,8 @@ func (w *wrapper) Write(p []byte) (int, error) {
 	if w.width <= 0 {
 		return w.call.Write(p)
 	}
-	var out []byte
+	w.call.Work(8 * len(p))
+	out := make([]byte, 0, 2*len(p))
 	for _, b := range p {
 		if out, w.column = append(out, b), (w.column+1)%w.width; w.column == 0 {
 			out = append(out, '\n')

@@ -109,8 +109,9 @@ func (g *Group) Kill() {
 	g.Namespace.mu.Lock()
 	defer g.Namespace.mu.Unlock()
 	g.ended = true
-	for _, p := range g.Namespace.processes {
-		if p.Group == g {
+	// Parents come first, so that none goes on with its script when its child dies.
+	for _, pid := range slices.Sorted(maps.Keys(g.Namespace.processes)) {
+		if p := g.Namespace.processes[pid]; p.Group == g {
 			p.kill(syscall.SIGKILL)
 		}
 	}
@@ -191,6 +192,14 @@ func (p *Process) Hold(bytes int64) {
 		p.oomKilled.Store(true)
 		p.Kill()
 	}
+}
+
+// free gives back all that the program has held and allocated.
+func (p *Process) free() {
+	p.Group.memory.Add(-p.memory.Swap(0))
+	p.Group.heap.Add(-p.heap)
+	p.Machine.heap.Add(-p.heap)
+	p.heap = 0
 }
 
 // Allocate accounts memory of the host that the process keeps, until it ends or

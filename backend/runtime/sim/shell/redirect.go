@@ -2,9 +2,11 @@ package shell
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -20,6 +22,9 @@ func (sh *shell) redirect(redirects []*syntax.Redirect, forGood bool) bool {
 		sh.saved = append(sh.saved, sh.p.Files)
 	}
 	for _, r := range redirects {
+		if r.Op == syntax.DplOut && r.N == nil && strings.Contains(r.Word.Lit(), "/") {
+			r = &syntax.Redirect{Op: syntax.RdrAll, Word: r.Word}
+		}
 		fd := 1
 		if r.N != nil {
 			fd = descriptor(r.N.Value)
@@ -80,6 +85,8 @@ func (sh *shell) open(r *syntax.Redirect) (file *proc.File, ok bool) {
 	file, err := sh.p.Open(word, openFlags[r.Op])
 	if err != nil && r.Op == syntax.RdrIn {
 		sh.complain("can't open %s: %s", word, proc.Describe(err))
+	} else if errors.Is(err, syscall.ENOENT) {
+		sh.complain("can't create %s: nonexistent directory", word)
 	} else if err != nil {
 		sh.complain("can't create %s: %s", word, proc.Describe(err))
 	}
