@@ -62,9 +62,10 @@ func (c *call) next() (word string) {
 func (c *call) evaluate(level int) string {
 	if level == len(operators) {
 		word := c.next()
-		if word == "length" {
+		switch word {
+		case "length":
 			return strconv.Itoa(len(c.next()))
-		} else if word == "(" {
+		case "(":
 			if word = c.evaluate(0); c.next() != ")" {
 				c.fatal("syntax error")
 			}

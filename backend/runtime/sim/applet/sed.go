@@ -141,9 +141,10 @@ func (c *call) parseEdits(script string) (edits []*edit) {
 	// until consumes the script up to a delimiter that is not escaped.
 	until := func(delimiter byte) (text string) {
 		for i := 0; i < len(script); i++ {
-			if script[i] == '\\' {
+			switch script[i] {
+			case '\\':
 				i++
-			} else if script[i] == delimiter {
+			case delimiter:
 				text, script = script[:i], script[i+1:]
 				return text
 			}

@@ -207,3 +207,10 @@ func Describe(err error) string {
 	text := errno.Error()
 	return strings.ToUpper(text[:1]) + text[1:]
 }
+
+// Errno returns the number of a system call's error, as C programs print it.
+func Errno(err error) int {
+	var number syscall.Errno
+	errors.As(err, &number)
+	return int(number)
+}

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"regexp"
@@ -48,7 +49,7 @@ func (sh *shell) expander(node syntax.Node) *expand.Config {
 	})
 	config := &expand.Config{Env: variables{sh}, NoUnset: sh.options["u"], CmdSubst: sh.substitute}
 	config.ProcSubst = func(*syntax.ProcSubst) (string, error) {
-		return "", errors.New("the simulated shell does not support process substitution. " + proc.Elsewhere)
+		return "", fmt.Errorf("the simulated shell does not support process substitution. %s", proc.Elsewhere)
 	}
 	if !sh.options["f"] {
 		config.ReadDir2 = sh.readDir

@@ -160,7 +160,7 @@ func sites(top *directive) (map[int]site, error) {
 				if err != nil {
 					return nil, fmt.Errorf(`invalid port in %q of the "listen" directive`, address)
 				} else if slices.Contains(listen.args, "ssl") {
-					return nil, errors.New("the simulated nginx does not serve TLS. " + proc.Elsewhere)
+					return nil, fmt.Errorf("the simulated nginx does not serve TLS. %s", proc.Elsewhere)
 				}
 				s := ports[port]
 				s.public = s.public || !strings.HasPrefix(address, "127.") && !strings.HasPrefix(address, "localhost")

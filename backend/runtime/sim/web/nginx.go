@@ -130,7 +130,7 @@ func (n *nginx) run() error {
 	// This is where the real image stops without root or with a read-only root.
 	const cache = "/var/cache/nginx/client_temp"
 	if err := n.FS.MkdirAll(cache, 0o700); err != nil {
-		return fmt.Errorf("mkdir() %q failed (%d: %s)", cache, err, proc.Describe(err))
+		return fmt.Errorf("mkdir() %q failed (%d: %s)", cache, proc.Errno(err), proc.Describe(err))
 	}
 	if err := n.listen(ports); err != nil {
 		return err
@@ -166,7 +166,7 @@ func (n *nginx) listen(ports map[int]site) error {
 	for port, site := range ports {
 		listener, err := n.Listen(runtime.TCP, port, !site.public)
 		if err != nil {
-			return fmt.Errorf("bind() to 0.0.0.0:%d failed (%d: %s)", port, err, proc.Describe(err))
+			return fmt.Errorf("bind() to 0.0.0.0:%d failed (%d: %s)", port, proc.Errno(err), proc.Describe(err))
 		}
 		n.listeners = append(n.listeners, listener)
 		for _, server := range site.servers {
