@@ -23,6 +23,8 @@ const portsFile = "ports.json"
 type Plane struct {
 	Dir   string
 	Ports Ports
+	// New is true when Open has just created it.
+	New bool
 	// Listener holds the first port of the block. The caller closes it.
 	Listener net.Listener
 }
@@ -42,7 +44,7 @@ func Open(dir string) (*Plane, error) {
 			return nil, fmt.Errorf("%s: %w", filepath.Join(dir, portsFile), err)
 		}
 	}
-	p := &Plane{Dir: dir}
+	p := &Plane{Dir: dir, New: fresh}
 	if p.Ports, p.Listener, err = reserve(saved); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"controlplane.example/playground/backend/controlplane"
 )
@@ -50,7 +51,7 @@ func (s *sandbox) startNetwork() error {
 	proxies := map[string]http.Handler{}
 	for _, member := range controlplane.Members() {
 		s.network.Forward(member.PeerAddress(), s.plane.Ports.Peer(member))
-		proxies["Basic "+base64.StdEncoding.EncodeToString([]byte(member.Node.Name+":"+s.proxySecret))] = s.network.Proxy(member.Node.Address)
+		proxies["Basic "+base64.StdEncoding.EncodeToString([]byte(member.Node.Name+":"+s.proxySecret))] = s.skipIntroductions(s.network.Proxy(member.Node.Address))
 	}
 	s.serve(s.plane.Listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for credential, proxy := range proxies {
@@ -63,6 +64,25 @@ func (s *sandbox) startNetwork() error {
 		w.WriteHeader(http.StatusProxyAuthRequired)
 	}))
 	return os.WriteFile(s.egressFile(), controlplane.EgressConfig(socket), 0o600)
+}
+
+// skipIntroductions refuses, in a new cluster, a member's first call to each peer.
+// That call asks whether the member has run before, which none has, and members
+// that ask each other at the same moment wait a second for the answer.
+func (s *sandbox) skipIntroductions(proxy http.Handler) http.Handler {
+	var uncalled sync.Map
+	if s.plane.New {
+		for _, peer := range controlplane.Members() {
+			uncalled.Store(peer.PeerAddress().String(), true)
+		}
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, first := uncalled.LoadAndDelete(r.RequestURI); first {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	})
 }
 
 func (s *sandbox) egressFile() string { return filepath.Join(s.RunDir, "egress.yaml") }
