@@ -32,7 +32,7 @@ func TestGoInstallFromGitWorksOutsideTheCheckout(t *testing.T) {
 		return strings.TrimSpace(string(out))
 	}
 	if _, err := os.Stat(filepath.Join(testbed.Root, ".git")); err != nil {
-		t.Skip("the source is not a git repository")
+		testbed.Skip(t, "the source is not a git repository")
 	}
 	repository, proxy, bin := t.TempDir(), t.TempDir(), t.TempDir()
 	run(repository, nil, git, "clone", "--quiet", testbed.Root, ".")

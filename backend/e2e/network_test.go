@@ -136,17 +136,42 @@ func TestPodCallsTheAPIAsItsServiceAccount(t *testing.T) {
 	})
 }
 
+// servingSecret makes a Secret with a key pair for the Service of the same name, and
+// returns the CA bundle that trusts it.
+func (s site) servingSecret(name string) string {
+	certificate, key, err := cert.GenerateSelfSignedCertKey(name+"."+s.namespace+".svc", nil, nil)
+	if err != nil {
+		s.Fatal(err)
+	}
+	encode := base64.StdEncoding.EncodeToString
+	s.apply(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: %s}, data: {tls.crt: %s, tls.key: %s}}`, name, encode(certificate), encode(key)))
+	return encode(certificate)
+}
+
+// A real nginx plays the API, on a playground of its own: discovery is everyone's.
+func TestAPIServerCallsAnAggregatedAPIInAPod(t *testing.T) {
+	t.Parallel()
+	testbed.NeedDocker(t)
+	s := site{t, startOnDocker(t, t.TempDir()), "default"}
+	s.apply(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: api}, data: {api.conf: 'server { listen 443 ssl;
+  ssl_certificate /tls/tls.crt; ssl_certificate_key /tls/tls.key; location /apis/pod.example/v1 { return 200 "asked by $http_x_remote_user"; } }'}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: api, labels: {app: api}}, spec: {
+  volumes: [{name: tls, secret: {secretName: api}}, {name: conf, configMap: {name: api}}],
+  containers: [{name: c, image: nginx, imagePullPolicy: IfNotPresent, volumeMounts: [{name: tls, mountPath: /tls}, {name: conf, mountPath: /etc/nginx/conf.d}]}]}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: api}, spec: {selector: {app: api}, ports: [{port: 443}]}}
+---
+{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.pod.example}, spec: {group: pod.example, version: v1,
+  groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: default, name: api}, caBundle: %s}}`, s.servingSecret("api")))
+	s.await("asked by kubernetes-admin", "get --raw /apis/pod.example/v1/things")
+}
+
 func TestAPIServerCallsAWebhookInAPod(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, p *testbed.Playground) {
 		s := newSite(t, p)
-		certificate, key, err := cert.GenerateSelfSignedCertKey("hook."+s.namespace+".svc", nil, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		encode := base64.StdEncoding.EncodeToString
-		s.apply(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: hook}, data: {tls.crt: %[2]s, tls.key: %[3]s}}
----
-{apiVersion: v1, kind: Pod, metadata: {name: hook, labels: {app: hook}}, spec: {volumes: [{name: tls, secret: {secretName: hook}}],
+		ca := s.servingSecret("hook")
+		s.apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: hook, labels: {app: hook}}, spec: {volumes: [{name: tls, secret: {secretName: hook}}],
   containers: [{name: c, image: playground/demo, args: [webhook, --mode=deny], volumeMounts: [{name: tls, mountPath: /tls}]}]}}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: hook}, spec: {selector: {app: hook}, ports: [{port: 443, targetPort: 8443}]}}
@@ -154,7 +179,7 @@ func TestAPIServerCallsAWebhookInAPod(t *testing.T) {
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: %[1]s},
   webhooks: [{name: hook.playground.example, clientConfig: {service: {namespace: %[1]s, name: hook}, caBundle: %[2]s},
     sideEffects: None, admissionReviewVersions: [v1], namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}},
-    rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [secrets]}]}]}`, s.namespace, encode(certificate), encode(key)))
+    rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [secrets]}]}]}`, s.namespace, ca))
 		refusedWith := func(want string) {
 			testbed.Eventually(t, func() error {
 				if _, err := p.Try("", "kubectl", "create", "secret", "generic", "s", "-n", s.namespace, "--dry-run=server"); err == nil || !strings.Contains(err.Error(), want) {
