@@ -171,7 +171,12 @@ func Join(a, b io.ReadWriteCloser) {
 	defer a.Close()
 	defer b.Close()
 	carry := func(to, from io.ReadWriteCloser) {
-		_, err := io.Copy(to, from)
+		writer := &watched{Writer: to}
+		_, err := io.Copy(writer, from)
+		if writer.failed {
+			// That peer has closed, and the other direction still holds its last words.
+			return
+		}
 		if half, ok := to.(interface{ CloseWrite() error }); !ok || err != nil || half.CloseWrite() != nil {
 			to.Close()
 			from.Close()
@@ -181,4 +186,16 @@ func Join(a, b io.ReadWriteCloser) {
 	back.Go(func() { carry(a, b) })
 	carry(b, a)
 	back.Wait()
+}
+
+// watched tells a copy's write error from its read error.
+type watched struct {
+	io.Writer
+	failed bool
+}
+
+func (w *watched) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	w.failed = err != nil
+	return n, err
 }

@@ -46,3 +46,19 @@ func TestJoinPassesAHalfCloseOn(t *testing.T) {
 		t.Errorf("got %q: %v", answer, err)
 	}
 }
+
+func TestJoinDeliversTheLastWordsOfAPeerThatHasClosed(t *testing.T) {
+	// More than the client's end holds, so that some still waits when its write fails.
+	words := make([]byte, 3*window)
+	for range 100 {
+		client, near := Stream(here, there)
+		far, server := Stream(here, there)
+		_, _ = server.Write(words)
+		server.Close()
+		_, _ = io.WriteString(client, "too late")
+		go Join(near, far)
+		if got, err := io.ReadAll(client); len(got) != len(words) {
+			t.Fatalf("got %d of %d bytes: %v", len(got), len(words), err)
+		}
+	}
+}
