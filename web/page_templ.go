@@ -69,7 +69,7 @@ func Page(nonce string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<main class=\"panes\"><section class=\"pane cluster\" aria-label=\"Cluster\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<main class=\"panes\"><section class=\"pane cluster\" aria-label=\"Cluster\"><div id=\"view-cluster\" class=\"stage-view\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -77,11 +77,15 @@ func Page(nonce string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "</div><div id=\"view-etcd\" class=\"stage-view\" hidden></div><div id=\"view-signals\" class=\"stage-view\" hidden></div>")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
 		templ_7745c5c3_Err = transport().Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "</section>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "</section>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -89,23 +93,19 @@ func Page(nonce string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<div class=\"dock\">")
+		templ_7745c5c3_Err = dock().Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = editor().Render(ctx, templ_7745c5c3_Buffer)
-		if templ_7745c5c3_Err != nil {
-			return templ_7745c5c3_Err
-		}
-		templ_7745c5c3_Err = terminal().Render(ctx, templ_7745c5c3_Buffer)
-		if templ_7745c5c3_Err != nil {
-			return templ_7745c5c3_Err
-		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "</div></main>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "</main>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		templ_7745c5c3_Err = resetDialog().Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = faultDialog().Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -162,7 +162,7 @@ func SignIn() templ.Component {
 		var templ_7745c5c3_Var5 string
 		templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs("$ playground\n")
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `page.templ`, Line: 43, Col: 27}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `page.templ`, Line: 45, Col: 27}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 		if templ_7745c5c3_Err != nil {
@@ -200,7 +200,7 @@ func head(title string) templ.Component {
 		var templ_7745c5c3_Var7 string
 		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(title)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `page.templ`, Line: 54, Col: 15}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `page.templ`, Line: 56, Col: 15}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 		if templ_7745c5c3_Err != nil {
@@ -213,7 +213,7 @@ func head(title string) templ.Component {
 		var templ_7745c5c3_Var8 string
 		templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(assetURL("logo.svg")).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `page.templ`, Line: 55, Col: 66}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `page.templ`, Line: 57, Col: 66}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 		if templ_7745c5c3_Err != nil {
@@ -226,7 +226,7 @@ func head(title string) templ.Component {
 		var templ_7745c5c3_Var9 string
 		templ_7745c5c3_Var9, templ_7745c5c3_Err = templruntime.NewAttributeExpression(assetURL("style.css")).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `page.templ`, Line: 56, Col: 52}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `page.templ`, Line: 58, Col: 52}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var9)
 		if templ_7745c5c3_Err != nil {
@@ -264,7 +264,7 @@ func brand() templ.Component {
 		var templ_7745c5c3_Var11 string
 		templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(assetURL("logo.svg")).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `page.templ`, Line: 60, Col: 50}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `page.templ`, Line: 62, Col: 50}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var11)
 		if templ_7745c5c3_Err != nil {
@@ -303,32 +303,7 @@ func topBar() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<span id=\"versions\" class=\"muted versions\"></span> <span class=\"tag\" data-runtime=\"sim\" hidden title=\"The control plane is real. No image is pulled and no process runs for a pod. Start with --runtime docker for real containers.\">Containers are simulated</span> <span class=\"tag real\" data-runtime=\"docker\" hidden title=\"Each pod runs real containers from real images, in your Docker engine.\">Containers run in Docker</span> <span class=\"spacer\"></span> <span id=\"health\" class=\"pill\" role=\"status\" data-tone=\"busy\"><i class=\"mark\"></i><span id=\"health-text\">Connecting</span></span> <button id=\"add-worker\" class=\"button\" type=\"button\" data-icon=\"plus\" disabled>Add worker</button> <button id=\"reset\" class=\"button\" type=\"button\" data-icon=\"reset\" disabled>Reset cluster</button></header>")
-		if templ_7745c5c3_Err != nil {
-			return templ_7745c5c3_Err
-		}
-		return nil
-	})
-}
-
-func resetDialog() templ.Component {
-	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
-		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
-		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
-			return templ_7745c5c3_CtxErr
-		}
-		templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
-		if !templ_7745c5c3_IsBuffer {
-			defer func() {
-				templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
-				if templ_7745c5c3_Err == nil {
-					templ_7745c5c3_Err = templ_7745c5c3_BufErr
-				}
-			}()
-		}
-		ctx = templ.InitializeContext(ctx)
-		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<dialog id=\"reset-dialog\" aria-labelledby=\"reset-title\"><h2 id=\"reset-title\">Reset the cluster?</h2><p>Every object is deleted and a new cluster starts. The editor's text and the terminal's files are kept.</p><p id=\"reset-error\" class=\"note\" data-tone=\"bad\" role=\"alert\" hidden></p><div class=\"actions\"><button id=\"reset-cancel\" class=\"button\" type=\"button\" autofocus>Cancel</button> <button id=\"reset-confirm\" class=\"button danger\" type=\"button\">Delete everything and reset</button></div></dialog>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<span id=\"versions\" hidden></span> <span class=\"tag\" data-runtime=\"sim\" hidden title=\"The control plane is real. No image is pulled and no process runs for a pod. Start with --runtime docker for real containers.\">Containers are simulated</span> <span class=\"tag real\" data-runtime=\"docker\" hidden title=\"Each pod runs real containers from real images, in your Docker engine.\">Containers run in Docker</span><nav class=\"tabs\"><button type=\"button\" class=\"button\" data-view=\"cluster\">Cluster</button> <button type=\"button\" class=\"button\" data-view=\"etcd\">etcd</button> <button type=\"button\" class=\"button\" data-view=\"signals\">Signals</button></nav><span class=\"spacer\"></span> <span id=\"health\" class=\"pill\" role=\"status\" data-tone=\"busy\"><i class=\"mark\"></i><span id=\"health-text\">Connecting</span></span> <button id=\"add-worker\" class=\"button\" type=\"button\" data-icon=\"plus\" disabled>Add worker</button> <button id=\"break\" class=\"button\" type=\"button\" disabled>Break</button> <button id=\"checkpoints\" class=\"button\" type=\"button\" disabled>Checkpoints…</button> <button id=\"reset\" class=\"button\" type=\"button\" data-icon=\"reset\" disabled>Reset…</button></header>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -354,7 +329,7 @@ func workerDialog() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<dialog id=\"worker-dialog\" aria-labelledby=\"worker-title\"><form id=\"worker-form\"><h2 id=\"worker-title\"></h2><p data-task=\"add\">A new machine starts, and its kubelet registers it as a Node. Running pods do not move to it.</p><p data-task=\"resize\">Its kubelet reports the new capacity, and the scheduler places pods by it. An empty field stays as it is.</p><div data-task=\"remove\"><p>The machine is switched off and its pods stop at once. The cloud controller then deletes its Node.</p><p>To move the pods away in good order, drain it first:</p><p class=\"note\" data-tone=\"skipped\"><code id=\"worker-drain\"></code></p></div><div class=\"fields\" data-task=\"add resize\"><label>CPU<input id=\"worker-cpu\" autocomplete=\"off\" spellcheck=\"false\"><span class=\"muted\">Such as 4 or 500m</span></label> <label>Memory<input id=\"worker-memory\" autocomplete=\"off\" spellcheck=\"false\"><span class=\"muted\">Such as 8Gi or 512Mi</span></label></div><p id=\"worker-error\" class=\"note\" data-tone=\"bad\" role=\"alert\" hidden></p><div class=\"actions\"><button id=\"worker-cancel\" class=\"button\" type=\"button\">Cancel</button> <button id=\"worker-confirm\" class=\"button\" type=\"submit\"></button></div></form></dialog>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<dialog id=\"worker-dialog\" aria-labelledby=\"worker-title\"><form id=\"worker-form\"><h2 id=\"worker-title\"></h2><p data-task=\"add\">A new machine starts, and its kubelet registers it as a Node. Running pods do not move to it.</p><p data-task=\"resize\">Its kubelet reports the new capacity, and the scheduler places pods by it. An empty field stays as it is.</p><div data-task=\"remove\"><p>The machine is switched off and its pods stop at once. The cloud controller then deletes its Node.</p><p>To move the pods away in good order, drain it first:</p><p class=\"note\" data-tone=\"skipped\"><code id=\"worker-drain\"></code></p></div><div class=\"fields\" data-task=\"add resize\"><label>CPU<input id=\"worker-cpu\" autocomplete=\"off\" spellcheck=\"false\"><span class=\"muted\">Such as 4 or 500m</span></label> <label>Memory<input id=\"worker-memory\" autocomplete=\"off\" spellcheck=\"false\"><span class=\"muted\">Such as 8Gi or 512Mi</span></label></div><p id=\"worker-error\" class=\"note\" data-tone=\"bad\" role=\"alert\" hidden></p><div class=\"actions\"><button id=\"worker-cancel\" class=\"button\" type=\"button\">Cancel</button> <button id=\"worker-confirm\" class=\"button\" type=\"submit\"></button></div></form></dialog>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -2,7 +2,7 @@
 // parent that started it: one inherited socket, called the line.
 //
 // The child exits when the line ends, so that it never outlives its parent,
-// even one killed with SIGKILL. It may also write to the line.
+// even one killed with SIGKILL. Both may also write to the line.
 package child
 
 import (
@@ -46,9 +46,10 @@ func Start(cmd *exec.Cmd) (net.Conn, error) {
 	return ours, nil
 }
 
-// Attach returns this process's end of the line and calls ended once the parent
-// has gone. A process that was started some other way gets io.Discard.
-func Attach(ended func()) (io.Writer, error) {
+// Attach returns this process's end of the line. It copies what the parent writes
+// to heard, which must neither block nor fail, and calls ended once the parent has
+// gone. A process that was started some other way gets io.Discard.
+func Attach(heard io.Writer, ended func()) (io.Writer, error) {
 	value, ok := os.LookupEnv(lineVariable)
 	if !ok {
 		return io.Discard, nil
@@ -62,7 +63,7 @@ func Attach(ended func()) (io.Writer, error) {
 		return nil, err
 	}
 	go func() {
-		_, _ = io.Copy(io.Discard, line)
+		_, _ = io.Copy(heard, line)
 		ended()
 	}()
 	return line, nil

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +17,7 @@ func sandboxCommand(programs []string) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, cancel := context.WithCancel(cmd.Context())
 			defer cancel()
-			line, err := child.Attach(cancel)
+			line, err := child.Attach(io.Discard, cancel)
 			if err != nil {
 				return err
 			}

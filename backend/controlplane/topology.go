@@ -67,6 +67,12 @@ func Components() []Component {
 // Members lists the etcd members.
 func Members() []Component { return Components()[:etcdMembers] }
 
+// Components lists this control plane's processes as they are now.
+func (p *Plane) Components() []Component { return Components() }
+
+// Members lists this control plane's etcd members as they are now.
+func (p *Plane) Members() []Component { return Members() }
+
 // APIServer returns the API server.
 func APIServer() Component { return Components()[etcdMembers] }
 

@@ -80,7 +80,7 @@ func TestAutoscalerScalesUpUnderLoad(t *testing.T) {
 			t.Fatalf("%s replicas with no load", replicas)
 		}
 		s.kubectl("run load --image=playground/demo -- load --rate=20 http://web/work")
-		awaitReplicas(t, p, s.namespace, 3)
+		p.AwaitReplicas(t, s.namespace, 3)
 		s.await("web-", "top pods")
 		s.await("node-3", "top nodes")
 	})

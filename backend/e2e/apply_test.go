@@ -50,7 +50,7 @@ func TestEditorAppliesWhatKubectlApplies(t *testing.T) {
 func TestEditorNamesTheLineAndTheCause(t *testing.T) {
 	p := testbed.Shared(t)
 	namespace := p.Namespace(t)
-	app := "# two lines\n# of comment\n" + strings.ReplaceAll(webApp, "  name: web\nspec", "  name: web\n  namespace: "+namespace+"\nspec")
+	app := "# two lines\n# of comment\n" + strings.ReplaceAll(testbed.WebApp, "  name: web\nspec", "  name: web\n  namespace: "+namespace+"\nspec")
 	cases := []struct{ old, replacement, cause string }{
 		{"kind: Service", "kind: Servise", `no matches for kind "Servise"`},
 		{"  replicas: 3", "  replica: 3", `unknown field "spec.replica"`},
@@ -99,7 +99,7 @@ func TestEditorRefusesWhatIsNoManifest(t *testing.T) {
 	} {
 		mustContain(t, fmt.Sprint(applyFromEditor(t, p, text)), want)
 	}
-	code, body := post(t, p, "/api/apply", strings.Repeat("#", wire.MaxManifest+1))
+	code, body := p.Post(t, "/api/apply", strings.Repeat("#", wire.MaxManifest+1))
 	if code != http.StatusRequestEntityTooLarge || !strings.Contains(body, "8 MiB") {
 		t.Errorf("an oversized manifest got %d %s", code, body)
 	}

@@ -12,9 +12,9 @@ func TestTraceLeadsEachRemovalBackToWhatAskedForIt(t *testing.T) {
 	t.Parallel()
 	p := testbed.Start(t)
 	s := site{t, p, "default"}
-	s.apply(webApp + `---
+	s.apply(testbed.WebApp + `---
 {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 3, selector: {matchLabels: {app: web}}}}`)
-	awaitReplicas(t, p, s.namespace, 3)
+	p.AwaitReplicas(t, s.namespace, 3)
 	find := func(what string, match func(wire.Event) bool) (found wire.Event) {
 		t.Helper()
 		testbed.Eventually(t, func() error {
@@ -48,7 +48,7 @@ func TestTraceLeadsEachRemovalBackToWhatAskedForIt(t *testing.T) {
 	if got, want := markedBy("node-controller"), byLearner("patch", "Node"); got.Root != want.Request {
 		t.Errorf("%+v does not lead back to the taint %s", got, want.Request)
 	}
-	awaitReplicas(t, p, s.namespace, 3)
+	p.AwaitReplicas(t, s.namespace, 3)
 	s.kubectl("delete deployment web")
 	if got, want := markedBy("generic-garbage-collector"), byLearner("delete", "Deployment"); got.Root != want.Request {
 		t.Errorf("%+v does not lead back to the deletion %s", got, want.Request)

@@ -1,3 +1,3 @@
 // Package e2e holds the tests that go through the real binary's front doors: the
-// command line, the HTTP API, the page, and the cluster's own API.
+// command line, the HTTP API, and the cluster's own API.
 package e2e

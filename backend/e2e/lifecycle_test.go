@@ -94,8 +94,8 @@ func editFile(t *testing.T, file, old, replacement string) {
 // checkSurvivesKill kills a playground under writes, and starts it again with the
 // API server's port taken.
 func checkSurvivesKill(t *testing.T, p *testbed.Playground) {
-	p.Apply(t, "default", webApp)
-	awaitReplicas(t, p, "default", 3)
+	p.Apply(t, "default", testbed.WebApp)
+	p.AwaitReplicas(t, "default", 3)
 	p.Run(t, "kubectl", "config", "set-context", "mine", "--cluster=playground", "--user=kubernetes-admin")
 	editFile(t, filepath.Join(p.Cluster(), "cp-1", "manifests", "kube-scheduler.yaml"), "kind: Pod\n", "kind: Pod # mine\n")
 	job, _ := strconv.Atoi(typeIn(t, openSocket(t, p, "/api/terminal"), "nohup sleep 600 & echo job=$!.", `job=(\d+)\.`)[1])
@@ -139,7 +139,7 @@ func checkSurvivesKill(t *testing.T, p *testbed.Playground) {
 	manifest, _ := os.ReadFile(filepath.Join(p.Cluster(), "cp-1", "manifests", "kube-scheduler.yaml"))
 	mustContain(t, string(manifest), "# mine")
 	again.Run(t, "kubectl", "scale", "deployment", "web", "--replicas=4")
-	awaitReplicas(t, again, "default", 4)
+	again.AwaitReplicas(t, "default", 4)
 }
 
 func TestKilledServerLeavesNoProcessAndLosesNoWrite(t *testing.T) {
@@ -171,16 +171,16 @@ func TestComponentsAreSupervised(t *testing.T) {
 	mustContain(t, p.Run(t, "logs", "kube-apiserver"), "unknown flag: --allow-typo")
 	mustContain(t, p.Run(t, "trace", "--all"), "kube-apiserver-cp-1")
 	typeIn(t, openSocket(t, p, "/api/terminal"), "etcdctl get /registry/minions --prefix --keys-only", "minions/node-3")
-	if code, body := post(t, p, "/api/apply", webApp); code != 503 || !strings.Contains(body, "the API server does not answer") {
+	if code, body := p.Post(t, "/api/apply", testbed.WebApp); code != 503 || !strings.Contains(body, "the API server does not answer") {
 		t.Errorf("apply answered %d %s", code, body)
 	}
 
 	editFile(t, manifest, "--allow-typo", "--allow-privileged")
 	testbed.Eventually(t, func() error {
-		_, err := p.Try(webApp, "kubectl", "apply", "-f", "-")
+		_, err := p.Try(testbed.WebApp, "kubectl", "apply", "-f", "-")
 		return err
 	})
-	awaitReplicas(t, p, "default", 3)
+	p.AwaitReplicas(t, "default", 3)
 }
 
 func TestResetWorksHoweverBroken(t *testing.T) {
@@ -196,8 +196,8 @@ func TestResetWorksHoweverBroken(t *testing.T) {
 		if left := p.Run(t, "kubectl", "get", "deployments", "-o", "name"); left != "" {
 			t.Errorf("left after a reset: %s", left)
 		}
-		p.Apply(t, "default", webApp)
-		awaitReplicas(t, p, "default", 3)
+		p.Apply(t, "default", testbed.WebApp)
+		p.AwaitReplicas(t, "default", 3)
 		if text, err := os.ReadFile(notes); string(text) != "mine" {
 			t.Errorf("the learner's file holds %q: %v", text, err)
 		}
@@ -210,7 +210,7 @@ func TestResetWorksHoweverBroken(t *testing.T) {
 	}
 
 	t.Log("every process frozen, the supervisor too")
-	p.Apply(t, "default", webApp)
+	p.Apply(t, "default", testbed.WebApp)
 	frozen := descendants(parents(t), p.PID())
 	for _, pid := range frozen {
 		signal(t, pid, syscall.SIGSTOP)

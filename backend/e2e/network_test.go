@@ -21,13 +21,13 @@ type site struct {
 
 func newSite(t *testing.T, p *testbed.Playground) site { return site{t, p, p.Namespace(t)} }
 
-// newWebSite has webApp, from the images that every runtime has, and a pod called client.
+// newWebSite has testbed.WebApp, from the images that every runtime has, and a pod called client.
 func newWebSite(t *testing.T, p *testbed.Playground) site {
 	s := newSite(t, p)
-	s.apply(strings.NewReplacer("image: nginx:1.27", "image: nginx\n          imagePullPolicy: IfNotPresent", "replicas: 3", "replicas: 2").Replace(webApp))
+	s.apply(strings.NewReplacer("image: nginx:1.27", "image: nginx\n          imagePullPolicy: IfNotPresent", "replicas: 3", "replicas: 2").Replace(testbed.WebApp))
 	s.apply(`{apiVersion: v1, kind: Pod, metadata: {name: client, labels: {role: client}}, spec: {terminationGracePeriodSeconds: 0,
   containers: [{name: c, image: busybox, imagePullPolicy: IfNotPresent, command: [sleep, "3600"]}]}}`)
-	awaitReplicas(t, p, s.namespace, 2)
+	p.AwaitReplicas(t, s.namespace, 2)
 	return s
 }
 

@@ -59,5 +59,5 @@ func TestTerminalIsARealShellAimedAtTheSandbox(t *testing.T) {
 	typeIn(t, shell, `ETCDCTL_CERT=missing.crt etcdctl member list`, `missing.crt: no such file`)
 	typeIn(t, shell, "playground status", `kube-controller-manager +cp-1`)
 	namespace := p.Namespace(t)
-	typeIn(t, shell, "kubectl apply -n "+namespace+" -f - <<EOF\n"+webApp+"EOF", `service/web created`)
+	typeIn(t, shell, "kubectl apply -n "+namespace+" -f - <<EOF\n"+testbed.WebApp+"EOF", `service/web created`)
 }

@@ -55,13 +55,13 @@ func TestStockKubectlRunsAnApp(t *testing.T) {
 	p := testbed.Shared(t)
 	namespace := p.Namespace(t)
 	kubectl := stockTool(t, p, "kubectl", namespace)
-	kubectl(webApp, "apply -f -")
+	kubectl(testbed.WebApp, "apply -f -")
 	kubectl("", "scale deployment web --replicas 5")
-	awaitReplicas(t, p, namespace, 5)
+	p.AwaitReplicas(t, namespace, 5)
 	kubectl("", "set image deployment/web web=nginx:1.28")
 	kubectl("", "rollout status deployment/web --timeout 90s")
 	kubectl("", "logs deployment/web")
-	kubectl(webApp, "delete -f -")
+	kubectl(testbed.WebApp, "delete -f -")
 	checkCommits(t, p, namespace, "kubectl", "create", "patch scale", "patch", "delete")
 }
 
@@ -72,7 +72,7 @@ func TestStockHelmRunsAnApp(t *testing.T) {
 	helm("", "create web")
 	helm("", "install web ./web --wait --timeout 90s")
 	helm("", "upgrade web ./web --set replicaCount=3 --wait --timeout 90s")
-	awaitReplicas(t, p, namespace, 3)
+	p.AwaitReplicas(t, namespace, 3)
 	helm("", "upgrade web ./web --set replicaCount=3,image.tag=1.27 --wait --timeout 90s")
 	helm("", "uninstall web")
 	// Helm 3 installs with a create, and Helm 4 with a server-side apply.

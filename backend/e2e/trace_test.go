@@ -39,8 +39,8 @@ func firstEvent(t *testing.T, events []wire.Event, what string, match func(wire.
 func TestTraceFollowsAnApplyFromRequestToEndpoint(t *testing.T) {
 	p := testbed.Shared(t)
 	namespace := p.Namespace(t)
-	p.Apply(t, namespace, webApp)
-	awaitReplicas(t, p, namespace, 3)
+	p.Apply(t, namespace, testbed.WebApp)
+	p.AwaitReplicas(t, namespace, 3)
 	testbed.Eventually(t, func() error {
 		ready := p.Run(t, "kubectl", "get", "endpointslices", "-n", namespace, "-o", "jsonpath={..conditions.ready}")
 		if ready != "true true true" {

@@ -68,11 +68,15 @@ var atOnce = func() <-chan struct{} {
 	return ready
 }()
 
+// statusChanged has open pages told without waiting for the next period.
+func (s *sandbox) statusChanged() { s.stale.Set(struct{}{}) }
+
 // watchStatus sends the status, and again whenever it differs.
 func (s *sandbox) watchStatus(ctx context.Context, changes chan<- *wire.Status) {
 	var last wire.Status
 	booted := s.boot.done
 	for {
+		_, stale := s.stale.Get()
 		if status := s.status(ctx); !reflect.DeepEqual(status, last) {
 			select {
 			case changes <- &status:
@@ -83,6 +87,7 @@ func (s *sandbox) watchStatus(ctx context.Context, changes chan<- *wire.Status) 
 		}
 		select {
 		case <-time.After(statusPeriod):
+		case <-stale:
 		case <-booted:
 			booted = nil
 		case <-ctx.Done():

@@ -57,7 +57,7 @@ func (s *sandbox) makeClients() error {
 	}
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: clusterTLS}}
 	s.checks = map[string]check{}
-	for _, c := range controlplane.Components() {
+	for _, c := range s.plane.Components() {
 		url := s.plane.Ports.URL(c)
 		switch c.Program {
 		case controlplane.Etcd:
@@ -82,7 +82,7 @@ func memberCheck(client etcdserverpb.MaintenanceClient) check {
 		if err != nil {
 			return nil, errSilent
 		}
-		member := &wire.Member{Leader: status.Leader == status.Header.MemberId, Term: status.RaftTerm, Revision: status.Header.Revision}
+		member := &wire.Member{Leader: status.Leader == status.Header.MemberId, Learner: status.IsLearner, Term: status.RaftTerm, Revision: status.Header.Revision}
 		if len(status.Errors) > 0 {
 			return member, errors.New(strings.Join(status.Errors, "; "))
 		}

@@ -49,9 +49,9 @@ func (s *sandbox) startNetwork() error {
 
 	s.proxySecret = rand.Text()
 	proxies := map[string]http.Handler{}
-	for _, member := range controlplane.Members() {
+	for _, member := range s.plane.Members() {
 		s.network.Forward(member.PeerAddress(), s.plane.Ports.Peer(member))
-		proxies["Basic "+base64.StdEncoding.EncodeToString([]byte(member.Node.Name+":"+s.proxySecret))] = s.skipIntroductions(s.network.Proxy(member.Node.Address))
+		proxies["Basic "+base64.StdEncoding.EncodeToString([]byte(member.Node.Name+":"+s.proxySecret))] = s.skipIntroductions(s.peerLinks(member, s.network.Proxy(member.Node.Address)))
 	}
 	s.serve(s.plane.Listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for credential, proxy := range proxies {
@@ -72,7 +72,7 @@ func (s *sandbox) startNetwork() error {
 func (s *sandbox) skipIntroductions(proxy http.Handler) http.Handler {
 	var uncalled sync.Map
 	if s.plane.New {
-		for _, peer := range controlplane.Members() {
+		for _, peer := range s.plane.Members() {
 			uncalled.Store(peer.PeerAddress().String(), true)
 		}
 	}

@@ -2,12 +2,7 @@ package sandbox
 
 import (
 	"context"
-	"crypto/tls"
 	"fmt"
-	"io"
-	"net"
-	"net/netip"
-	"path/filepath"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -15,14 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	cloudapi "k8s.io/cloud-provider/api"
-	"k8s.io/klog/v2"
 
-	"controlplane.example/playground/backend/addon/cloud"
 	"controlplane.example/playground/backend/controlplane"
-	"controlplane.example/playground/backend/node"
-	"controlplane.example/playground/backend/runtime"
-	"controlplane.example/playground/backend/runtime/process"
-	"controlplane.example/playground/backend/tap"
 )
 
 const controlPlaneRole = "node-role.kubernetes.io/control-plane"
@@ -32,7 +21,7 @@ func (s *sandbox) startNodes() error {
 	if err != nil {
 		return err
 	}
-	for _, member := range controlplane.Members() {
+	for _, member := range s.plane.Members() {
 		if err := s.powerOn(member.Node, s.capacity(controlplane.NewWorker(0))); err != nil {
 			return err
 		}
@@ -52,59 +41,6 @@ func (s *sandbox) capacity(size controlplane.Worker) v1.ResourceList {
 	}
 }
 
-func (s *sandbox) observe(action tap.Action) { s.recorder.Observe(tap.Record{Action: &action}) }
-
-func (s *sandbox) powerOn(n controlplane.Node, capacity v1.ResourceList) error {
-	serving, err := s.plane.TLS(n.Name, controlplane.ClusterCA)
-	if err != nil {
-		return err
-	}
-	serving.ClientAuth, serving.VerifyConnection = tls.RequireAndVerifyClientCert, controlplane.OnlyAPIServer
-	version, _ := controlplane.Versions()
-	m := &machine{Node: n}
-	config := node.Config{
-		Name: n.Name, Address: n.Address, PodCIDR: n.PodCIDR, Capacity: capacity, Version: version,
-		// The cloud controller lifts this taint when it has labelled the node.
-		Taints:     []v1.Taint{{Key: cloudapi.TaintExternalCloudProvider, Value: "true", Effect: v1.TaintEffectNoSchedule}},
-		ProviderID: cloud.ProviderID(n.Name), ClusterDNS: clusterDNS,
-		API: s.plane.REST(n.Name), APIUp: s.boot.apiUp, Runtime: s.network.Plug(n.Address, s.engine.Node(n.Name)),
-		LogDir:   filepath.Join(s.plane.Dir, n.Name, "logs"),
-		Listener: s.network.Listen(netip.AddrPortFrom(n.Address, controlplane.KubeletPort)), TLS: serving,
-		Observe: s.observe,
-		Dial: func(ctx context.Context, to netip.AddrPort) (net.Conn, error) {
-			return s.network.Dial(ctx, n.Address, runtime.TCP, to)
-		},
-	}
-	if n.ControlPlane {
-		m.host = &process.Runtime{
-			Bin: s.binDir(), Dir: s.plane.Dir, Env: s.componentEnv(n), Hold: s.lock, Await: s.boot.await,
-			Listen: func(line io.Reader) { tap.Receive(line, s.recorder.Observe) },
-		}
-		config.Taints = append(config.Taints, v1.Taint{Key: controlPlaneRole, Effect: v1.TaintEffectNoSchedule})
-		config.ManifestDir, config.HostRuntime = s.plane.ManifestDir(n), m.host
-		config.IsHostPod = func(pod *v1.Pod) bool { return controlplane.IsBuiltIn(pod.Spec.Containers[0].Command) }
-	}
-	if m.agent, err = node.New(config); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithCancel(s.ctx)
-	stopped := make(chan struct{})
-	m.powerOff = func() {
-		cancel()
-		<-stopped
-	}
-	unplug := s.network.AddNode(n.Name, n.Address)
-	s.fleet.set(n.Name, m)
-	s.running.Go(func() {
-		defer close(stopped)
-		defer unplug()
-		if err := m.agent.Run(ctx); err != nil {
-			klog.ErrorS(err, "Node agent stopped", "node", n.Name)
-		}
-	})
-	return nil
-}
-
 // registerNodes waits for every agent, and labels the control-plane nodes: a node
 // may not give itself a role.
 func (s *sandbox) registerNodes(ctx context.Context) error {
@@ -113,7 +49,7 @@ func (s *sandbox) registerNodes(ctx context.Context) error {
 			return fmt.Errorf("%s has not registered", m.Name)
 		}
 	}
-	for _, member := range controlplane.Members() {
+	for _, member := range s.plane.Members() {
 		node, err := s.api.CoreV1().Nodes().Get(ctx, member.Node.Name, metav1.GetOptions{})
 		if err == nil && !metav1.HasLabel(node.ObjectMeta, controlPlaneRole) {
 			label := fmt.Appendf(nil, `{"metadata":{"labels":{%q:""}}}`, controlPlaneRole)

@@ -24,11 +24,13 @@ import (
 	"k8s.io/klog/v2"
 
 	"controlplane.example/playground/backend/controlplane"
+	"controlplane.example/playground/backend/fault"
+	"controlplane.example/playground/backend/latest"
 	"controlplane.example/playground/backend/picture"
 	"controlplane.example/playground/backend/podnet"
 	"controlplane.example/playground/backend/runtime"
 	"controlplane.example/playground/backend/stream"
-	"controlplane.example/playground/backend/terminal"
+	"controlplane.example/playground/backend/tap"
 	"controlplane.example/playground/backend/trace"
 	"controlplane.example/playground/backend/traffic"
 	"controlplane.example/playground/backend/wire"
@@ -64,13 +66,18 @@ type sandbox struct {
 	lock    *os.File
 	plane   *controlplane.Plane
 	access  wire.Access
-	shell   terminal.Shell
 	api     *kubernetes.Clientset
 	etcd    *clientv3.Client
 	checks  map[string]check
 	engine  runtime.Engine
 	traffic *traffic.Client
 	boot    *boot
+	faults  fault.Injector
+	orders  tap.Dispatcher
+	// mux takes each part's routes while the sandbox starts.
+	mux *http.ServeMux
+	// stale wakes the status watchers.
+	stale latest.Value[struct{}]
 
 	fleet           fleet
 	changingWorkers sync.Mutex
@@ -83,7 +90,7 @@ type sandbox struct {
 // Run serves the sandbox until ctx ends, and returns once its processes have.
 func Run(ctx context.Context, config Config) error {
 	ctx, cancel := context.WithCancel(ctx)
-	s := &sandbox{Config: config, ctx: ctx, recorder: trace.NewRecorder(), network: podnet.New(), boot: newBoot(), fleet: fleet{machines: map[string]*machine{}}}
+	s := &sandbox{Config: config, ctx: ctx, mux: http.NewServeMux(), recorder: trace.NewRecorder(), network: podnet.New(), boot: newBoot(), fleet: fleet{machines: map[string]*machine{}}}
 	defer func() {
 		cancel()
 		s.running.Wait()
@@ -104,9 +111,14 @@ func Run(ctx context.Context, config Config) error {
 		{"start the network", s.startNetwork},
 		{"make the clients", s.makeClients},
 		{"start the container runtime", s.startEngine},
+		{"prepare the faults", s.startFaults},
 		{"start the nodes", s.startNodes},
 		{"start the add-ons", s.startAddons},
 		{"prepare the terminal", s.prepareShell},
+		{"prepare the editor", s.startEditor},
+		{"prepare the repair tools", s.startRepairTools},
+		{"watch etcd's members", s.startEtcdView},
+		{"sample the signals", s.startSignals},
 		{"listen for the server", s.listen},
 	} {
 		if err := step.run(); err != nil {

@@ -1,12 +1,18 @@
 package sandbox
 
 import (
+	"cmp"
+	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
+
+	"github.com/gorilla/websocket"
 
 	"controlplane.example/playground/backend/controlplane"
 	"controlplane.example/playground/backend/kubeconfig"
 	"controlplane.example/playground/backend/terminal"
+	"controlplane.example/playground/backend/wire"
 )
 
 // ShellVariables are all that a terminal takes from the supervisor's environment,
@@ -21,7 +27,7 @@ func (s *sandbox) prepareShell() error {
 	if err := kubeconfig.Refresh(config, []byte(s.access.Kubeconfig)); err != nil {
 		return err
 	}
-	s.shell = terminal.Shell{Home: home, RCFile: filepath.Join(s.RunDir, "bashrc"), Env: []string{
+	shell := terminal.Shell{Home: home, RCFile: filepath.Join(s.RunDir, "bashrc"), Env: []string{
 		"HOME=" + home, "KUBECONFIG=" + config, "CLUSTER=" + s.plane.Dir, "TERM=xterm-256color",
 		"PATH=" + s.binDir() + string(os.PathListSeparator) + os.Getenv("PATH"),
 		// Plain HTTP goes into the pod network, so that curl reaches pods and Services.
@@ -30,11 +36,25 @@ func (s *sandbox) prepareShell() error {
 	}}
 	for _, name := range ShellVariables {
 		if value, ok := os.LookupEnv(name); ok {
-			s.shell.Env = append(s.shell.Env, name+"="+value)
+			shell.Env = append(shell.Env, name+"="+value)
 		}
 	}
 	for name, value := range s.access.Etcdctl {
-		s.shell.Env = append(s.shell.Env, name+"="+value)
+		shell.Env = append(shell.Env, name+"="+value)
 	}
-	return os.WriteFile(s.shell.RCFile, terminal.RC, 0o600)
+	s.mux.HandleFunc("GET /terminal", func(w http.ResponseWriter, r *http.Request) { s.serveTerminal(w, r, shell) })
+	return os.WriteFile(shell.RCFile, terminal.RC, 0o600)
+}
+
+func (s *sandbox) serveTerminal(w http.ResponseWriter, r *http.Request, shell terminal.Shell) {
+	socket, err := new(websocket.Upgrader).Upgrade(w, r, nil)
+	if err != nil {
+		return
+	}
+	dimension := func(name string, usual uint16) uint16 {
+		value, _ := strconv.ParseUint(r.URL.Query().Get(name), 10, 16)
+		return cmp.Or(uint16(value), usual)
+	}
+	size := wire.Resize{Cols: dimension("cols", 80), Rows: dimension("rows", 24)}
+	s.running.Go(func() { shell.Serve(s.ctx, socket, size) })
 }

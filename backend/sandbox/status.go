@@ -20,14 +20,14 @@ import (
 const checkTimeout = 2 * time.Second
 
 func (s *sandbox) status(ctx context.Context) wire.Status {
-	status := wire.Status{Phase: wire.PhaseReady, Runtime: s.runtimeName(), Trace: s.recorder.Status(), Traffic: s.traffic.Totals()}
+	status := wire.Status{Phase: wire.PhaseReady, Runtime: s.runtimeName(), Trace: s.recorder.Status(), Traffic: s.traffic.Totals(), Faults: s.faults.Active()}
 	status.KubernetesVersion, status.EtcdVersion = controlplane.Versions()
 	// Read first: the checks must not be older than a boot that they judge.
 	waitingFor := s.boot.waitingFor()
 
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	components := controlplane.Components()
+	components := s.plane.Components()
 	status.Components = make([]wire.Component, len(components))
 	var checks sync.WaitGroup
 	for i, c := range components {
@@ -64,7 +64,7 @@ func (s *sandbox) status(ctx context.Context) wire.Status {
 const noManifest = "NoManifest"
 
 func (s *sandbox) componentStatus(ctx context.Context, c controlplane.Component) wire.Component {
-	status := wire.Component{Name: c.Name, Node: c.Node.Name, State: noManifest, Message: "no manifest in " + s.plane.ManifestDir(c.Node) + " defines it"}
+	status := wire.Component{Name: c.Name, Program: c.Program, Node: c.Node.Name, State: noManifest, Message: "no manifest in " + s.plane.ManifestDir(c.Node) + " defines it"}
 	for _, static := range s.fleet.get(c.Node.Name).agent.StaticPods() {
 		switch {
 		case static.Err != nil && filepath.Base(static.File) == c.Program+".yaml":

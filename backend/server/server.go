@@ -38,15 +38,15 @@ func New(learner *seat.Seat, gate *Gate) http.Handler {
 	api.HandleFunc("GET /api/status", func(w http.ResponseWriter, r *http.Request) {
 		stream.Reply(w, http.StatusOK, s.seat.Status(r.Context()))
 	})
-	api.HandleFunc("GET /api/access", s.pass("application/json"))
 	api.HandleFunc("GET /api/trace", s.pass("application/x-ndjson"))
 	api.HandleFunc("GET /api/logs/{name}", s.pass("text/plain; charset=utf-8"))
 	api.HandleFunc("GET /api/feed", s.serveFeed)
 	api.HandleFunc("GET /api/terminal", s.serveTerminal)
-	for _, command := range []string{"apply", "traffic", "nodes/add", "nodes/resize", "nodes/remove"} {
-		api.HandleFunc("POST /api/"+command, s.serveCommand)
-	}
 	api.HandleFunc("POST /api/reset", s.serveReset)
+	api.HandleFunc("GET /api/reset", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusMethodNotAllowed) })
+	// All else is JSON, and the sandbox's own to route.
+	api.HandleFunc("GET /api/", s.pass("application/json"))
+	api.HandleFunc("POST /api/", s.serveCommand)
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("/{$}", s.servePage)
@@ -113,7 +113,7 @@ func (s *server) pass(contentType string) http.HandlerFunc {
 func (s *server) serveCommand(w http.ResponseWriter, r *http.Request) {
 	text, err := io.ReadAll(http.MaxBytesReader(w, r.Body, wire.MaxManifest))
 	if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
-		stream.Fail(w, http.StatusRequestEntityTooLarge, "the manifest is larger than the limit of %d MiB; apply it in parts, or with kubectl", wire.MaxManifest>>20)
+		stream.Fail(w, http.StatusRequestEntityTooLarge, "the text is larger than the limit of %d MiB; apply it in parts, or with kubectl", wire.MaxManifest>>20)
 		return
 	} else if err != nil {
 		stream.Fail(w, http.StatusBadRequest, "cannot read the request: %v", err)

@@ -45,7 +45,7 @@ func Main(m *testing.M) int {
 	}
 	defer os.RemoveAll(scratch)
 	Root, Binary = filepath.Dir(strings.TrimSpace(string(module))), filepath.Join(scratch, "playground")
-	build := exec.Command("go", "build", "-o", Binary, "./cmd/playground")
+	build := exec.Command("go", "build", "-ldflags=-w", "-o", Binary, "./cmd/playground")
 	build.Dir = Root
 	if out, err := build.CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "cannot build the playground: %v\n%s", err, out)

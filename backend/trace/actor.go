@@ -7,8 +7,8 @@ import (
 	"controlplane.example/playground/backend/wire"
 )
 
-// actorOf names the actor behind a user, and the component that it lives in.
-func actorOf(user string) (actor, component string) {
+// ActorOf names the actor behind a user, and the component that it lives in.
+func ActorOf(user string) (actor, component string) {
 	switch user {
 	case "":
 		return "unknown", wire.ComponentClient

@@ -47,7 +47,7 @@ func (h *historian) recordRequest(r *tap.Request, revision int64, change *wire.C
 	shared := wire.Event{Time: r.Received, Request: r.ID, Root: r.ID, Verb: r.Verb, Subresource: r.Subresource, Client: r.Client}
 	object := r.Object
 	shared.Object = &object
-	shared.Actor, shared.Component = actorOf(r.User)
+	shared.Actor, shared.Component = ActorOf(r.User)
 	last := r.Stages[len(r.Stages)-1]
 	if shared.Component != wire.ComponentClient {
 		if r.Object.Kind == "Lease" && r.Verb == "update" && last.Code == 0 {
@@ -164,7 +164,7 @@ func (h *historian) recordDeliveries(revision int64, deliveries []tap.Delivery) 
 	e.Stage, e.Outcome, e.Watch = wire.StageWatch, wire.OutcomeOK, &wire.Watch{Revision: revision}
 	e.Actor, e.Component, e.Time = wire.ComponentAPIServer, wire.ComponentAPIServer, deliveries[0].Time
 	for _, d := range deliveries {
-		_, receiver := actorOf(d.User)
+		_, receiver := ActorOf(d.User)
 		if _, again := w.delivered[receiver]; !again {
 			w.delivered[receiver] = d.Time
 			e.Watch.Receivers = append(e.Watch.Receivers, receiver)

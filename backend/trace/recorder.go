@@ -44,6 +44,14 @@ func (r *Recorder) Observe(record tap.Record) {
 	})
 }
 
+// Note logs, at once, an event that no request caused and that words its own summary.
+func (r *Recorder) Note(e wire.Event) {
+	r.take(func() {
+		r.Log.append(&e, nil)
+		r.Log.wake()
+	})
+}
+
 // Commit takes one key of an etcd revision.
 func (r *Recorder) Commit(store wire.Store, change *wire.Change) {
 	r.take(func() { r.sequencer.commit(commit{store, change}, time.Now()) })

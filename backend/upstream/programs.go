@@ -5,6 +5,7 @@ package upstream
 
 import (
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -36,24 +37,24 @@ func init() {
 // Programs maps each program's name to its main function, which takes
 // os.Args[1:], owns the process and returns its exit code.
 var Programs = map[string]func(args []string) int{
-	"etcd":                          component(func(args []string, _ func(tap.Record)) int { return etcd.Server(args) }),
+	"etcd":                          component(etcd.Server),
 	wire.ComponentAPIServer:         component(apiserver.Main),
 	wire.ComponentScheduler:         component(scheduler.Main),
-	wire.ComponentControllerManager: component(func(args []string, _ func(tap.Record)) int { return controllermanager.Main(args) }),
+	wire.ComponentControllerManager: component(func(args []string, _ *tap.Line) int { return controllermanager.Main(args) }),
 	"kubectl":                       kubectl.Main,
 	"etcdctl":                       etcd.Ctl,
 	"etcdutl":                       etcd.Utl,
 }
 
 // component ties a server's life and its taps to the supervisor that started it.
-func component(main func([]string, func(tap.Record)) int) func([]string) int {
+func component(main func([]string, *tap.Line) int) func([]string) int {
 	return func(args []string) int {
 		pflag.CommandLine = serverFlags
-		line, err := child.Attach(func() { os.Exit(1) })
+		line, err := tap.Open(func(heard io.Writer) (io.Writer, error) { return child.Attach(heard, func() { os.Exit(1) }) })
 		if err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			return 1
 		}
-		return main(args, tap.NewSender(line).Send)
+		return main(args, line)
 	}
 }

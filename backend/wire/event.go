@@ -19,6 +19,10 @@ const (
 	StageKubelet      Stage = "kubelet"
 	// StageProxy is a change of the Service rules, or a second of user traffic.
 	StageProxy Stage = "proxy"
+	// StageRaft is a change in an etcd member's Raft state.
+	StageRaft Stage = "raft"
+	// StageFault is a fault that starts or is healed.
+	StageFault Stage = "fault"
 )
 
 // Outcome says how a stage, an admission plugin or a filter ended.
@@ -102,6 +106,8 @@ type Event struct {
 	Placement *Placement `json:"placement,omitempty"`
 	Kubelet   *Kubelet   `json:"kubelet,omitempty"`
 	Traffic   *Traffic   `json:"traffic,omitempty"`
+	Raft      *Raft      `json:"raft,omitempty"`
+	Fault     *Fault     `json:"fault,omitempty"`
 }
 
 // ObjectRef names an API object. A create that is refused before its body is

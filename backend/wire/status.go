@@ -28,12 +28,18 @@ type Status struct {
 	Trace             TraceStatus  `json:"trace"`
 	// Traffic is set while user traffic runs, and counts from its start.
 	Traffic *Traffic `json:"traffic,omitempty"`
+	// Faults are those in force, oldest first.
+	Faults []Fault `json:"faults,omitempty"`
 }
 
 // Component is one process of the control plane.
 type Component struct {
 	Name string `json:"name"`
-	Node string `json:"node"`
+	// Program is "etcd", "kube-apiserver" and so on. Copies of it differ in Name.
+	Program string `json:"program"`
+	Node    string `json:"node"`
+	// Standby is true of a scheduler or controller manager whose Lease another copy holds.
+	Standby bool `json:"standby,omitempty"`
 	// State is "Running", or a reason such as "CrashLoopBackOff".
 	State    string `json:"state"`
 	Ready    bool   `json:"ready"`
@@ -42,13 +48,6 @@ type Component struct {
 	Message  string `json:"message,omitempty"`
 	// Member is set for an etcd member that answers.
 	Member *Member `json:"member,omitempty"`
-}
-
-// Member is an etcd member's own account of its Raft state.
-type Member struct {
-	Leader   bool   `json:"leader"`
-	Term     uint64 `json:"term"`
-	Revision int64  `json:"revision"`
 }
 
 // NodeStatus is a node as etcd last held it.

@@ -12,7 +12,7 @@ const { metafile, outputFiles } = await build({
   bundle: true,
   splitting: true,
   format: "esm",
-  target: ["chrome120", "firefox121", "safari17"],
+  target: ["chrome123", "firefox125", "safari17.5"],
   minify: true,
   legalComments: "none",
   metafile: true,

@@ -1,7 +1,7 @@
-import { type Applied, type Failure, type Machine, MaxManifest, type Target } from "./wire";
+import type { Failure, Machine, Target } from "./wire";
 
 /** Rejects with a sentence for the learner. */
-async function call(path: string, init?: RequestInit): Promise<Response> {
+export async function call(path: string, init?: RequestInit): Promise<Response> {
   const response = await fetch(path, init).catch(() => {
     throw new Error("The playground does not answer. Is it still running?");
   });
@@ -10,22 +10,18 @@ async function call(path: string, init?: RequestInit): Promise<Response> {
   throw new Error(failure.error ?? `The playground answered with status ${response.status}.`);
 }
 
-export async function apply(text: string): Promise<Applied> {
-  const body = new Blob([text], { type: "application/yaml" });
-  if (body.size > MaxManifest) throw new Error(`The text is over the limit of ${MaxManifest / 2 ** 20} MiB.`);
-  return (await call("/api/apply", { method: "POST", body })).json();
-}
-
 export async function logs(component: string): Promise<string> {
   return (await call(`/api/logs/${encodeURIComponent(component)}?tail=200`)).text();
 }
 
-export async function reset(): Promise<void> {
-  await call("/api/reset", { method: "POST" });
+export async function get<T>(path: string, query: Record<string, string | number> = {}): Promise<T> {
+  const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
+  return (await call(`${path}?${search}`)).json();
 }
 
-async function command(path: string, value: object): Promise<void> {
-  await call(path, { method: "POST", body: new Blob([JSON.stringify(value)], { type: "application/json" }) });
+export async function command<T = void>(path: string, value: object): Promise<T> {
+  const body = new Blob([JSON.stringify(value)], { type: "application/json" });
+  return (await call(path, { method: "POST", body })).json();
 }
 
 export type WorkerTask = "add" | "resize" | "remove";

@@ -1,7 +1,5 @@
-import { reset } from "./api";
 import { find, setText, type Tone, toned } from "./dom";
 import type { Connection } from "./feed";
-import { reason } from "./format";
 import type { Status } from "./wire";
 
 type Health = { tone: Tone; label: string; notice?: [title: string, text: string] };
@@ -29,18 +27,11 @@ function health(connection: Connection, status: Status | undefined, resetting: b
   }
 }
 
-/** Shows the state of the connection and the cluster, and offers the reset. */
+/** Shows the state of the connection and the cluster. */
 export class Header {
   private connection: Connection = "connecting";
   private status: Status | undefined;
   private resetting = false;
-  private readonly dialog = find<HTMLDialogElement>("#reset-dialog");
-
-  constructor() {
-    find("#reset").addEventListener("click", () => this.ask(""));
-    find("#reset-cancel").addEventListener("click", () => this.dialog.close());
-    find("#reset-confirm").addEventListener("click", () => void this.reset());
-  }
 
   show(connection: Connection, status: Status | undefined): void {
     this.connection = connection;
@@ -48,18 +39,8 @@ export class Header {
     this.render();
   }
 
-  private ask(error: string): void {
-    find("#reset-error").hidden = !error;
-    setText(find("#reset-error"), error);
-    this.dialog.showModal();
-  }
-
-  private async reset(): Promise<void> {
-    this.dialog.close();
-    this.resetting = true;
-    this.render();
-    await reset().catch((error) => this.ask(`The reset failed: ${reason(error)}`));
-    this.resetting = false;
+  setResetting(resetting: boolean): void {
+    this.resetting = resetting;
     this.render();
   }
 
@@ -70,7 +51,6 @@ export class Header {
     toned(tone, find("#notice")).hidden = !notice;
     setText(find("#notice-title"), notice?.[0] ?? "");
     setText(find("#notice-text"), notice?.[1] ?? "");
-    find<HTMLButtonElement>("#reset").disabled = this.connection !== "open" || this.resetting;
 
     if (!this.status?.kubernetesVersion) return;
     setText(find("#versions"), `Kubernetes ${this.status.kubernetesVersion} · etcd ${this.status.etcdVersion ?? ""}`);

@@ -1,7 +1,11 @@
 import { find } from "./dom";
+import { Faults } from "./faults/faults";
 import { type Connection, followFeed } from "./feed";
 import { Header } from "./header";
+import type { Part } from "./page";
 import { Replay } from "./replay";
+import { Restart } from "./restart/restart";
+import { Views } from "./views";
 import type { Status } from "./wire";
 import { WorkerDialog } from "./workers";
 
@@ -10,13 +14,23 @@ type Tool = { setAvailable(available: boolean): void };
 
 const header = new Header();
 const workers = new WorkerDialog();
-const replay = new Replay((task, machine) => workers.open(task, machine));
+const replay = new Replay(
+  (name) => faults.panel(name),
+  (task, machine) => workers.open(task, machine),
+);
 const tools: Tool[] = [workers];
+const faults = new Faults();
+const parts: Part[] = [
+  faults,
+  new Restart((busy) => header.setResetting(busy)),
+  new Views({ inspect: (name) => replay.inspect(name), inspectObject() {} }),
+];
 let connection: Connection = "connecting";
 let status: Status | undefined;
 
 function showState(): void {
   header.show(connection, status);
+  for (const part of parts) part.showStatus(status);
   const available = connection === "open" && (status?.phase === "ready" || status?.phase === "degraded");
   for (const tool of tools) tool.setAvailable(available);
 }

@@ -5,7 +5,7 @@ import { type Audience, Playback } from "./playback/playback";
 import { Transport } from "./playback/transport";
 import { Scene } from "./scene/scene";
 import type { AskAboutWorker } from "./side/node";
-import { Side } from "./side/side";
+import { type FaultPanels, Side } from "./side/side";
 import type { Entry, Event, Feed, Snapshot } from "./wire";
 
 /** A frame after a stall or a hidden tab counts as this long, so nothing is passed over unseen. */
@@ -32,8 +32,8 @@ export class Replay implements Audience {
   private lastFrame = 0;
   private lastDrawn = 0;
 
-  constructor(askAboutWorker: AskAboutWorker) {
-    this.side = new Side(this.trace, this.cluster, askAboutWorker);
+  constructor(faults: FaultPanels, askAboutWorker: AskAboutWorker) {
+    this.side = new Side(this.trace, this.cluster, askAboutWorker, faults);
   }
 
   receive({ status, snapshot, entries }: Feed): void {
@@ -44,6 +44,10 @@ export class Replay implements Audience {
     if (snapshot) this.restart(snapshot);
     if (entries) this.playback.add(entries, performance.now());
     this.wake();
+  }
+
+  inspect(name: string): void {
+    this.side.openComponent(name);
   }
 
   setConnected(connected: boolean): void {

@@ -37,7 +37,7 @@ export type Failure = {
   error: string;
 };
 
-export type Stage = "authenticate" | "flowcontrol" | "authorize" | "mutate" | "validate" | "admit" | "store" | "watch" | "schedule" | "kubelet" | "proxy";
+export type Stage = "authenticate" | "flowcontrol" | "authorize" | "mutate" | "validate" | "admit" | "store" | "watch" | "schedule" | "kubelet" | "proxy" | "raft" | "fault";
 
 export type Outcome = "ok" | "patched" | "skipped" | "refused" | "failed";
 
@@ -68,6 +68,8 @@ export type Event = {
   placement?: Placement;
   kubelet?: Kubelet;
   traffic?: Traffic;
+  raft?: Raft;
+  fault?: Fault;
 };
 
 export type ObjectRef = {
@@ -139,6 +141,31 @@ export type Kubelet = {
   step: Step;
   container?: string;
   simulated?: boolean;
+};
+
+export type FaultKind = {
+  name: string;
+  layer: string;
+  summary: string;
+  targets: string[] | null;
+  options?: FaultOption[];
+  destroys?: boolean;
+  modelled?: boolean;
+};
+
+export type FaultOption = {
+  name: string;
+  help: string;
+  default: string;
+  choices?: string[];
+};
+
+export type Fault = {
+  name: string;
+  target: string;
+  options?: Record<string, string>;
+  since?: string;
+  healed?: boolean;
 };
 
 export type Feed = {
@@ -232,6 +259,19 @@ export type Change = {
   object?: Object;
 };
 
+export type Member = {
+  leader: boolean;
+  learner?: boolean;
+  term: number;
+  revision: number;
+};
+
+export type Raft = {
+  role: string;
+  term: number;
+  leader?: string;
+};
+
 export type Phase = "starting" | "ready" | "degraded" | "down";
 
 export type Status = {
@@ -244,23 +284,20 @@ export type Status = {
   nodes?: NodeStatus[];
   trace: TraceStatus;
   traffic?: Traffic;
+  faults?: Fault[];
 };
 
 export type Component = {
   name: string;
+  program: string;
   node: string;
+  standby?: boolean;
   state: string;
   ready: boolean;
   pid?: number;
   restarts: number;
   message?: string;
   member?: Member;
-};
-
-export type Member = {
-  leader: boolean;
-  term: number;
-  revision: number;
 };
 
 export type NodeStatus = {

@@ -46,8 +46,8 @@ type Runtime struct {
 	Hold *os.File
 	// Await blocks until a program may start.
 	Await func(ctx context.Context, program string) error
-	// Listen reads what a child writes to its line, until that ends.
-	Listen func(io.Reader)
+	// Talk uses a child's line until that ends.
+	Talk func(program string, line io.ReadWriter)
 
 	// pids maps a pod's name to its running process.
 	pids sync.Map
@@ -142,7 +142,7 @@ func (c *container) Start(context.Context) error {
 	c.runtime.pids.Store(c.pod, c.cmd.Process.Pid)
 	go func() {
 		defer line.Close()
-		c.runtime.Listen(line)
+		c.runtime.Talk(c.cmd.Args[0], line)
 		// Closing the line early would end the child.
 		_, _ = io.Copy(io.Discard, line)
 	}()

@@ -27,7 +27,7 @@ import (
 )
 
 // Main runs the API server and returns its exit code.
-func Main(args []string, send func(tap.Record)) int {
+func Main(args []string, line *tap.Line) int {
 	opts := options.NewServerRunOptions()
 	flags := opts.Flags()
 	opts.Flagz = flagz.NamedFlagSetsReader{FlagSets: flags}
@@ -36,7 +36,7 @@ func Main(args []string, send func(tap.Record)) int {
 		Flags:   &flags,
 		Logs:    opts.Logs,
 		Globals: opts.GenericServerRunOptions.ComponentGlobalsRegistry,
-		Run:     func(ctx context.Context) error { return serve(ctx, opts, &taps{send: send}) },
+		Run:     func(ctx context.Context) error { return serve(ctx, opts, &taps{line: line, send: line.Send}) },
 	}.Main(args)
 }
 

@@ -17,6 +17,7 @@ import (
 
 // taps is what the taps of one API server share.
 type taps struct {
+	line *tap.Line
 	send func(tap.Record)
 	// kinds maps a schema.GroupResource to its kind.
 	kinds sync.Map

@@ -14,13 +14,14 @@ import (
 	"go.etcd.io/etcd/server/v3/storage/wal"
 
 	"controlplane.example/playground/backend/controlplane"
+	"controlplane.example/playground/backend/tap"
 )
 
 // walSegment replaces upstream's 64 MB, of which each member allocates two.
 const walSegment = 4 << 20
 
 // Server runs a member.
-func Server(args []string) int {
+func Server(args []string, _ *tap.Line) int {
 	wal.SegmentSizeBytes = walSegment
 	etcdmain.Main(append([]string{"etcd"}, args...))
 	return 0

@@ -15,7 +15,7 @@ import (
 )
 
 // Main runs the scheduler and returns its exit code.
-func Main(args []string, send func(tap.Record)) int {
+func Main(args []string, line *tap.Line) int {
 	opts := options.NewOptions()
 	return daemon.Daemon{
 		Name:    wire.ComponentScheduler,
@@ -30,7 +30,7 @@ func Main(args []string, send func(tap.Record)) int {
 			if err != nil {
 				return err
 			}
-			tapAttempts(scheduler, send)
+			tapAttempts(scheduler, line.Send)
 			return app.Run(ctx, config, scheduler)
 		},
 	}.Main(args)

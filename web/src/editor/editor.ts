@@ -1,10 +1,10 @@
 import { isolateHistory } from "@codemirror/commands";
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { EditorView } from "@codemirror/view";
-import { apply } from "../api";
 import { el, find } from "../dom";
 import { reason } from "../format";
 import type { Problem } from "../wire";
+import { apply } from "./apply";
 import { Drafts, draftTitle } from "./drafts";
 import { clearResults, showMessage, showResults } from "./results";
 import { extensions } from "./setup";

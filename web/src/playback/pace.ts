@@ -14,6 +14,8 @@ const times: Record<Stage, [own: number, cluster: number]> = {
   schedule: [800, 800],
   kubelet: [150, 150],
   proxy: [300, 300],
+  raft: [0, 0],
+  fault: [0, 0],
 };
 
 /** Status reports outnumber all other writes and teach the least. */

@@ -11,6 +11,8 @@ import { recordHead, stageRow } from "./record";
 /** What the inspector shows. A view listens to whichever changes concern it. */
 type View = { element: HTMLElement; showTrace?(): void; showObjects?(): void; showStatus?(status: Status): void };
 
+export type FaultPanels = (target: string) => View;
+
 /** The pane beside the scene: the trace list, or the inspector in its place. */
 export class Side {
   private readonly list: TraceList;
@@ -24,6 +26,7 @@ export class Side {
     private readonly trace: Trace,
     private readonly cluster: Cluster,
     private readonly askAboutWorker: AskAboutWorker,
+    private readonly faults: FaultPanels,
   ) {
     this.list = new TraceList(trace, (group) => this.openGroup(group));
     find("#inspector-back").addEventListener("click", () => this.close());
@@ -48,6 +51,13 @@ export class Side {
     const isNode = this.cluster.nodes().some((node) => node.name === name);
     if (isNode) this.open(name, new NodePanel(name, this.cluster, this.status, this.askAboutWorker));
     else this.open(name, new ComponentPanel(name, this.status));
+    const [view, faults] = [this.view as View, this.faults(name)];
+    this.body.prepend(faults.element);
+    this.view = {
+      element: view.element,
+      showObjects: () => view.showObjects?.(),
+      showStatus: (status) => [view, faults].map((part) => part.showStatus?.(status)),
+    };
   }
 
   /** Opens the record that an event belongs to, scrolled to its end. */

@@ -1,9 +1,11 @@
-package e2e
+package page
 
 import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"controlplane.example/playground/backend/testbed/browser"
 
 	"github.com/chromedp/chromedp"
 )
@@ -50,27 +52,27 @@ const filmScript = `{
 	frame();
 }`
 
-func (p *tab) startFilm() {
-	p.t.Helper()
-	evaluate[chromedp.Void](p, filmScript)
+func startFilm(p *browser.Tab) {
+	p.T.Helper()
+	browser.Evaluate[chromedp.Void](p, filmScript)
 }
 
-// film returns what was seen, once the replay has caught up.
-func (p *tab) film() []string {
-	p.t.Helper()
-	p.waitForText("#mode", "Live")
-	return evaluate[[]string](p, "film")
+// seen returns what was seen, once the replay has caught up.
+func seen(p *browser.Tab) []string {
+	p.T.Helper()
+	p.WaitForText("#mode", "Live")
+	return browser.Evaluate[[]string](p, "film")
 }
 
 // sawInOrder fails unless the film has these sights in this order. A "*" in a
 // sight stands for any text.
-func (p *tab) sawInOrder(film []string, sights ...string) {
-	p.t.Helper()
+func sawInOrder(p *browser.Tab, film []string, sights ...string) {
+	p.T.Helper()
 	rest := film
 	for _, sight := range sights {
 		i := slices.IndexFunc(rest, func(seen string) bool { return matchesSight(seen, sight) })
 		if i < 0 {
-			p.t.Fatalf("did not see %q in its turn. The film:\n%s", sight, strings.Join(film, "\n"))
+			p.T.Fatalf("did not see %q in its turn. The film:\n%s", sight, strings.Join(film, "\n"))
 		}
 		rest = rest[i+1:]
 	}

@@ -1,0 +1,3 @@
+package sandbox
+
+func (s *sandbox) startSignals() error { return nil }

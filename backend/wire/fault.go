@@ -1,0 +1,38 @@
+package wire
+
+import "time"
+
+// FaultKind is one entry of the fault catalogue. Entries may share a name if they
+// share no target.
+type FaultKind struct {
+	Name string `json:"name"`
+	// Layer groups the catalogue: "Component", "etcd", "API server", "Node" or "Zone".
+	Layer string `json:"layer"`
+	// Summary says in one sentence what is really done.
+	Summary string        `json:"summary"`
+	Targets []string      `json:"targets"`
+	Options []FaultOption `json:"options,omitempty"`
+	// Destroys marks a fault that loses data on purpose.
+	Destroys bool `json:"destroys,omitempty"`
+	// Modelled marks a fault whose mechanism stands in for the real one.
+	Modelled bool `json:"modelled,omitempty"`
+}
+
+// FaultOption is a setting of a fault, and a flag of "playground break".
+type FaultOption struct {
+	Name    string `json:"name"`
+	Help    string `json:"help"`
+	Default string `json:"default"`
+	// Choices, if any, are the only values allowed.
+	Choices []string `json:"choices,omitempty"`
+}
+
+// Fault is a fault on one target.
+type Fault struct {
+	Name    string            `json:"name"`
+	Target  string            `json:"target"`
+	Options map[string]string `json:"options,omitempty"`
+	Since   time.Time         `json:"since,omitzero"`
+	// Healed is set in the trace event that ends it.
+	Healed bool `json:"healed,omitempty"`
+}

@@ -1,0 +1,1 @@
+function i(e,t){return{setVisible(){}}}export{i as openSignalsView};
