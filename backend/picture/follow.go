@@ -7,6 +7,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"controlplane.example/playground/backend/archive"
 	"controlplane.example/playground/backend/wire"
 )
 
@@ -21,40 +22,29 @@ type Sink interface {
 	Commit(store wire.Store, change *wire.Change)
 }
 
-// Follow feeds sink until ctx ends, through any outage of etcd.
-func Follow(ctx context.Context, etcd *clientv3.Client, sink Sink) {
+// Follow feeds kept and then sink until ctx ends, through any outage of etcd.
+func Follow(ctx context.Context, etcd *clientv3.Client, kept *archive.Archive, sink Sink) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		// A member that is cut off then ends the watch, instead of going quiet.
 		ctx, cancel := context.WithCancel(clientv3.WithRequireLeader(ctx))
 		defer cancel()
-		if revision, objects, err := list(ctx, etcd); err == nil {
-			sink.Replace(revision, objects)
-			watch(ctx, etcd, revision, sink)
+		answer, err := etcd.Get(ctx, archive.Prefix, clientv3.WithPrefix())
+		if err != nil {
+			return
 		}
-	}, retry)
-}
-
-func list(ctx context.Context, etcd *clientv3.Client) (int64, []wire.Object, error) {
-	var reads []clientv3.Op
-	for _, prefix := range drawn {
-		reads = append(reads, clientv3.OpGet(prefix, clientv3.WithPrefix()))
-	}
-	answer, err := etcd.Txn(ctx).Then(reads...).Commit()
-	if err != nil {
-		return 0, nil, err
-	}
-	var objects []wire.Object
-	for _, read := range answer.Responses {
-		for _, kv := range read.GetResponseRange().Kvs {
+		kept.Replace(answer.Header.Revision, answer.Kvs)
+		var objects []wire.Object
+		for _, kv := range answer.Kvs {
 			if object := decode(string(kv.Key), kv.Value, kv.ModRevision); object != nil {
 				objects = append(objects, *object)
 			}
 		}
-	}
-	return answer.Header.Revision, objects, nil
+		sink.Replace(answer.Header.Revision, objects)
+		watch(ctx, etcd, answer.Header.Revision, kept, sink)
+	}, retry)
 }
 
-func watch(ctx context.Context, etcd *clientv3.Client, revision int64, sink Sink) {
+func watch(ctx context.Context, etcd *clientv3.Client, revision int64, kept *archive.Archive, sink Sink) {
 	for batch := range etcd.Watch(ctx, "", clientv3.WithPrefix(), clientv3.WithRev(revision+1), clientv3.WithProgressNotify()) {
 		if batch.Err() != nil || batch.Header.Revision < revision {
 			return
@@ -62,6 +52,7 @@ func watch(ctx context.Context, etcd *clientv3.Client, revision int64, sink Sink
 		for _, event := range batch.Events {
 			revision = event.Kv.ModRevision
 			store := wire.Store{Key: string(event.Kv.Key), Revision: revision, Deleted: event.Type == clientv3.EventTypeDelete}
+			kept.Commit(event.Kv, store.Deleted)
 			var change *wire.Change
 			if isDrawn(store.Key) {
 				change = &wire.Change{Key: store.Key}

@@ -29,9 +29,12 @@ func isDrawn(key string) bool {
 	return slices.ContainsFunc(drawn, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }
 
-// decode returns nil for a value that the API server could not read without a
-// key either, such as an encrypted one.
+// decode returns nil for a kind that is not drawn, and for a value that the API
+// server could not read without a key either, such as an encrypted one.
 func decode(key string, value []byte, revision int64) *wire.Object {
+	if !isDrawn(key) {
+		return nil
+	}
 	decoded, kind, err := scheme.Codecs.UniversalDeserializer().Decode(value, nil, nil)
 	meta, ok := decoded.(metav1.Object)
 	if err != nil || !ok {
@@ -75,13 +78,25 @@ func workload(desired *int32, ready int32) *wire.Workload {
 
 func node(n *v1.Node) *wire.Node {
 	_, controlPlane := n.Labels["node-role.kubernetes.io/control-plane"]
-	return &wire.Node{
+	drawn := &wire.Node{
+		Allocatable:  resources(n.Status.Allocatable),
 		ControlPlane: controlPlane, Unschedulable: n.Spec.Unschedulable, Zone: n.Labels[v1.LabelTopologyZone],
 		CPU: n.Status.Capacity.Cpu().String(), Memory: n.Status.Capacity.Memory().String(),
-		Ready: slices.ContainsFunc(n.Status.Conditions, func(c v1.NodeCondition) bool {
-			return c.Type == v1.NodeReady && c.Status == v1.ConditionTrue
-		}),
 	}
+	for _, c := range n.Status.Conditions {
+		switch {
+		case c.Status != v1.ConditionTrue:
+		case c.Type == v1.NodeReady:
+			drawn.Ready = true
+		default:
+			drawn.Troubles = append(drawn.Troubles, string(c.Type))
+		}
+	}
+	return drawn
+}
+
+func resources(list v1.ResourceList) wire.Resources {
+	return wire.Resources{MilliCPU: list.Cpu().MilliValue(), Bytes: list.Memory().Value()}
 }
 
 func service(s *v1.Service) *wire.Service {

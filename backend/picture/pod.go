@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/resource"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/kubernetes/pkg/apis/core"
 	corev1 "k8s.io/kubernetes/pkg/apis/core/v1"
@@ -35,6 +36,7 @@ func PodStatus(p *v1.Pod) string {
 func pod(p *v1.Pod) *wire.Pod {
 	_, mirror := p.Annotations[v1.MirrorPodAnnotationKey]
 	drawn := &wire.Pod{Node: p.Spec.NodeName, IP: p.Status.PodIP, Status: PodStatus(p), Ready: podutil.IsPodReady(p), Mirror: mirror}
+	drawn.Done, drawn.Requests = podutil.IsPodTerminal(p), resources(resource.PodRequests(p, resource.PodResourcesOptions{}))
 	for _, container := range p.Status.ContainerStatuses {
 		drawn.Restarts += int(container.RestartCount)
 	}

@@ -5,23 +5,23 @@ import (
 	"context"
 	"net/http"
 	"reflect"
-	"time"
 
 	"github.com/gorilla/websocket"
 
+	"controlplane.example/playground/backend/latest"
 	"controlplane.example/playground/backend/stream"
 	"controlplane.example/playground/backend/trace"
 	"controlplane.example/playground/backend/wire"
 )
 
-// statusPeriod is how often the components are checked for an open page.
-const statusPeriod = time.Second
-
-// feed is a [wire.Feed] whose events are already encoded.
+// feed is a [wire.Feed] whose entries are already encoded.
 type feed struct {
 	Status   *wire.Status    `json:"status,omitempty"`
+	Steps    *wire.Steps     `json:"steps,omitempty"`
+	Queues   *wire.Queues    `json:"queues,omitempty"`
 	Snapshot *trace.Snapshot `json:"snapshot,omitempty"`
 	Entries  []trace.Entry   `json:"entries,omitempty"`
+	Past     []trace.Entry   `json:"past,omitempty"`
 }
 
 func (s *sandbox) serveFeed(w http.ResponseWriter, r *http.Request) {
@@ -37,26 +37,33 @@ func (s *sandbox) serveFeed(w http.ResponseWriter, r *http.Request) {
 		_, _, _ = socket.NextReader()
 		cancel()
 	}()
-	statuses := make(chan *wire.Status)
-	go s.watchStatus(ctx, statuses)
+	s.monitor.pages.Add(1)
+	defer s.monitor.pages.Add(-1)
+	s.statusChanged()
 
 	var cursor trace.Cursor
-	var message feed
-	for {
+	status, steps, queues := atOnce, atOnce, atOnce
+	for ctx.Err() == nil {
+		message := feed{Status: news(&s.monitor.status, &status), Steps: news(&s.steps.State, &steps)}
+		if now := news(&s.monitor.queues, &queues); now != nil {
+			message.Queues = &now.Queues
+		}
 		var grown <-chan struct{}
-		message.Snapshot, message.Entries, grown = s.recorder.Log.Follow(&cursor)
-		if message.Status != nil || message.Snapshot != nil || len(message.Entries) > 0 {
+		if message.Snapshot, message.Entries, grown = s.recorder.Log.Follow(&cursor); message.Snapshot == nil {
+			message.Past = s.recorder.Log.Past(&cursor)
+		}
+		if !reflect.ValueOf(message).IsZero() {
 			if socket.WriteJSON(message) != nil {
 				return
 			}
-			grown = atOnce
+			continue
 		}
 		select {
-		case message.Status = <-statuses:
+		case <-status:
+		case <-steps:
+		case <-queues:
 		case <-grown:
-			message.Status = nil
 		case <-ctx.Done():
-			return
 		}
 	}
 }
@@ -68,31 +75,15 @@ var atOnce = func() <-chan struct{} {
 	return ready
 }()
 
-// statusChanged has open pages told without waiting for the next period.
-func (s *sandbox) statusChanged() { s.stale.Set(struct{}{}) }
-
-// watchStatus sends the status, and again whenever it differs.
-func (s *sandbox) watchStatus(ctx context.Context, changes chan<- *wire.Status) {
-	var last wire.Status
-	booted := s.boot.done
-	for {
-		_, stale := s.stale.Get()
-		if status := s.status(ctx); !reflect.DeepEqual(status, last) {
-			select {
-			case changes <- &status:
-				last = status
-			case <-ctx.Done():
-				return
-			}
-		}
-		select {
-		case <-time.After(statusPeriod):
-		case <-stale:
-		case <-booted:
-			booted = nil
-		case <-ctx.Done():
-			return
-		}
+// news returns a value if changed has closed, and renews that channel.
+func news[T any](value *latest.Value[T], changed *<-chan struct{}) *T {
+	select {
+	case <-*changed:
+		var now T
+		now, *changed = value.Get()
+		return &now
+	default:
+		return nil
 	}
 }
 

@@ -25,10 +25,11 @@ import (
 
 	"controlplane.example/playground/backend/controlplane"
 	"controlplane.example/playground/backend/fault"
-	"controlplane.example/playground/backend/latest"
+	"controlplane.example/playground/backend/inspect"
 	"controlplane.example/playground/backend/picture"
 	"controlplane.example/playground/backend/podnet"
 	"controlplane.example/playground/backend/runtime"
+	"controlplane.example/playground/backend/step"
 	"controlplane.example/playground/backend/stream"
 	"controlplane.example/playground/backend/tap"
 	"controlplane.example/playground/backend/trace"
@@ -76,8 +77,10 @@ type sandbox struct {
 	orders  tap.Dispatcher
 	// mux takes each part's routes while the sandbox starts.
 	mux *http.ServeMux
-	// stale wakes the status watchers.
-	stale latest.Value[struct{}]
+
+	monitor   monitor
+	inspector *inspect.Inspector
+	steps     step.Stepper
 
 	fleet           fleet
 	changingWorkers sync.Mutex
@@ -90,7 +93,11 @@ type sandbox struct {
 // Run serves the sandbox until ctx ends, and returns once its processes have.
 func Run(ctx context.Context, config Config) error {
 	ctx, cancel := context.WithCancel(ctx)
-	s := &sandbox{Config: config, ctx: ctx, mux: http.NewServeMux(), recorder: trace.NewRecorder(), network: podnet.New(), boot: newBoot(), fleet: fleet{machines: map[string]*machine{}}}
+	inspector := inspect.New()
+	s := &sandbox{
+		Config: config, ctx: ctx, mux: http.NewServeMux(), inspector: inspector, recorder: trace.NewRecorder(inspector.Witness),
+		network: podnet.New(), boot: newBoot(), fleet: fleet{machines: map[string]*machine{}},
+	}
 	defer func() {
 		cancel()
 		s.running.Wait()
@@ -111,6 +118,8 @@ func Run(ctx context.Context, config Config) error {
 		{"start the network", s.startNetwork},
 		{"make the clients", s.makeClients},
 		{"start the container runtime", s.startEngine},
+		{"prepare step mode", s.startSteps},
+		{"prepare the inspector", s.startInspector},
 		{"prepare the faults", s.startFaults},
 		{"start the nodes", s.startNodes},
 		{"start the add-ons", s.startAddons},
@@ -126,7 +135,8 @@ func Run(ctx context.Context, config Config) error {
 		}
 	}
 	s.running.Go(func() { s.recorder.Run(ctx) })
-	s.running.Go(func() { picture.Follow(ctx, s.etcd, s.recorder) })
+	s.running.Go(func() { picture.Follow(ctx, s.etcd, inspector.Archive, s.recorder) })
+	s.running.Go(func() { s.watchStatus(ctx) })
 	s.running.Go(func() { s.bootCluster(ctx) })
 	s.Listening()
 	<-ctx.Done()

@@ -27,7 +27,11 @@ type StepOrders struct {
 }
 
 // Dispatcher is the supervisor's end of every component's line.
-type Dispatcher struct{ latest.Value[Orders] }
+type Dispatcher struct {
+	latest.Value[Orders]
+	// Present takes the records of a component's present state, and nil when it has ended.
+	Present func(name string, record *Record)
+}
 
 // Serve keeps one component's orders current and delivers its records, until the
 // line ends.
@@ -42,7 +46,14 @@ func (d *Dispatcher) Serve(name string, line io.ReadWriter, deliver func(Record)
 			}
 		}
 	}()
-	Receive(line, deliver)
+	defer d.Present(name, nil)
+	Receive(line, func(record Record) {
+		if record.Hold != nil || record.Queues != nil {
+			d.Present(name, &record)
+			record = Record{Dropped: record.Dropped}
+		}
+		deliver(record)
+	})
 }
 
 // Line is a component's end of its line.

@@ -13,9 +13,13 @@ import (
 
 // Record holds exactly one observation.
 type Record struct {
-	Request  *Request  `json:"request,omitempty"`
-	Delivery *Delivery `json:"delivery,omitempty"`
-	Action   *Action   `json:"action,omitempty"`
+	Request  *Request     `json:"request,omitempty"`
+	Delivery *Delivery    `json:"delivery,omitempty"`
+	Action   *Action      `json:"action,omitempty"`
+	Answer   *wire.Answer `json:"answer,omitempty"`
+	// Hold and Queues tell of the sender's present state, and end with it.
+	Hold   *Hold        `json:"hold,omitempty"`
+	Queues *wire.Queues `json:"queues,omitempty"`
 	// Dropped is how many records the sender let go before this one.
 	Dropped uint64 `json:"dropped,omitempty"`
 }
@@ -37,6 +41,21 @@ type Request struct {
 	About string `json:"about,omitempty"`
 	// Stages have their Time, Stage, Outcome, Micros and details set.
 	Stages []wire.Event `json:"stages"`
+}
+
+// Hold is a write that starts to wait at a breakpoint, or with Over that has gone on
+// or been given up.
+type Hold struct {
+	ID          string         `json:"id"`
+	Over        bool           `json:"over,omitempty"`
+	Since       time.Time      `json:"since"`
+	User        string         `json:"user"`
+	Verb        string         `json:"verb"`
+	Subresource string         `json:"subresource,omitempty"`
+	Object      wire.ObjectRef `json:"object"`
+	ContentType string         `json:"contentType,omitempty"`
+	// Body is left out where it could hold a credential or is very large.
+	Body []byte `json:"body,omitempty"`
 }
 
 // Delivery is the API server handing one commit to one watcher.

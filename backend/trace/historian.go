@@ -12,12 +12,18 @@ import (
 
 // historian turns the sequencer's items into the log's entries.
 type historian struct {
-	log    *Log
-	causes *causes
+	log     *Log
+	causes  *causes
+	census  census
+	witness func(*wire.Event)
 	// quietUntil ends start-up, before which whatever no learner set off is
 	// background. It is zero until the cluster is ready.
 	quietUntil time.Time
 	heartbeats uint64
+}
+
+func newHistorian(log *Log, witness func(*wire.Event)) historian {
+	return historian{log: log, causes: newCauses(), census: census{desired: map[string]int{}, active: map[string]int{}}, witness: witness}
 }
 
 func (h *historian) record(it *item) {
@@ -60,7 +66,7 @@ func (h *historian) recordRequest(r *tap.Request, revision int64, change *wire.C
 	for i, stage := range r.Stages {
 		e := shared
 		e.Time, e.Stage, e.Outcome, e.Micros, e.Message, e.Code = stage.Time, stage.Stage, stage.Outcome, stage.Micros, stage.Message, stage.Code
-		e.User, e.Flow, e.Plugins, e.Store = stage.User, stage.Flow, stage.Plugins, stage.Store
+		e.User, e.Flow, e.Rule, e.Plugins, e.Store = stage.User, stage.Flow, stage.Rule, stage.Plugins, stage.Store
 		if i < len(r.Stages)-1 {
 			h.append(e, nil)
 		} else {
@@ -134,7 +140,7 @@ func (h *historian) recordUnclaimed(it *item, c commit) {
 		return
 	case it.revision == 0:
 		if c.change != nil {
-			h.log.append(nil, c.change)
+			h.write(nil, c.change)
 		}
 		return
 	}
@@ -178,8 +184,20 @@ func (h *historian) recordDeliveries(revision int64, deliveries []tap.Delivery) 
 }
 
 func (h *historian) append(e wire.Event, change *wire.Change) {
+	if change != nil && e.Request != "" {
+		e.Summary = h.census.motive(&e, h.log.Object(change.Key), change.Object)
+	}
 	if e.Summary == "" {
 		e.Summary = summarize(&e)
 	}
-	h.log.append(&e, change)
+	h.write(&e, change)
+	h.witness(&e)
+}
+
+// write logs an entry. Either argument may be nil.
+func (h *historian) write(e *wire.Event, change *wire.Change) {
+	if change != nil {
+		h.census.count(h.log.Object(change.Key), change.Object)
+	}
+	h.log.append(wire.Entry{Event: e, Change: change})
 }

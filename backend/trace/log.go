@@ -3,37 +3,47 @@ package trace
 import (
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 
 	"controlplane.example/playground/backend/wire"
 )
 
-const (
-	// Retained is how many bytes of entries, as JSON, a log keeps.
-	Retained = 32 << 20
-	// maxBatch bounds one read, and a snapshot's recent events, in bytes.
-	maxBatch = 512 << 10
-)
+// maxBatch bounds one read, in bytes.
+const maxBatch = 256 << 10
 
 // Entry is a [wire.Entry], encoded once for all readers.
 type Entry struct {
 	Event  json.RawMessage `json:"event,omitempty"`
 	Change json.RawMessage `json:"change,omitempty"`
+	Health json.RawMessage `json:"health,omitempty"`
+	Answer json.RawMessage `json:"answer,omitempty"`
+	Undo   json.RawMessage `json:"undo,omitempty"`
 
-	foreground bool
+	background bool
 }
 
-func (e Entry) size() int { return len(e.Event) + len(e.Change) }
+func (e Entry) size() int {
+	return len(e.Event) + len(e.Change) + len(e.Health) + len(e.Answer) + len(e.Undo)
+}
 
-// Snapshot is a [wire.Snapshot] whose events are already encoded.
+func encode[T any](value *T) json.RawMessage {
+	if value == nil {
+		return nil
+	}
+	text, _ := json.Marshal(value)
+	return text
+}
+
+// Snapshot is a [wire.Snapshot] that shares the log's objects.
 type Snapshot struct {
-	Objects []*wire.Object    `json:"objects"`
-	Recent  []json.RawMessage `json:"recent"`
-	Gap     bool              `json:"gap,omitempty"`
+	Objects []*wire.Object `json:"objects"`
+	Health  wire.Health    `json:"health"`
+	Gap     bool           `json:"gap,omitempty"`
 }
 
-// Log is the latest entries, and the objects that all entries so far add up to.
+// Log is the latest entries, and the state that all entries so far add up to.
 // Readers never hold up the writer.
 type Log struct {
 	limit int
@@ -45,34 +55,35 @@ type Log struct {
 	size    int
 	seq     uint64
 	objects map[string]*wire.Object
-	// epoch counts the times that objects were replaced as a whole.
-	epoch int
-	grown chan struct{}
+	health  wire.Health
+	grown   chan struct{}
 }
 
 func newLog(limit int) *Log {
 	return &Log{limit: limit, objects: map[string]*wire.Object{}, grown: make(chan struct{})}
 }
 
-// append numbers the event. Either argument may be nil.
-func (l *Log) append(event *wire.Event, change *wire.Change) {
+// append numbers the entry's event.
+func (l *Log) append(e wire.Entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var entry Entry
-	if event != nil {
+	if e.Event != nil {
 		l.seq++
-		event.Seq = l.seq
-		entry.Event, _ = json.Marshal(event)
-		entry.foreground = !event.Background
+		e.Event.Seq = l.seq
 	}
-	if change != nil {
-		entry.Change, _ = json.Marshal(change)
-		if change.Object == nil {
-			delete(l.objects, change.Key)
-		} else {
-			l.objects[change.Key] = change.Object
+	switch {
+	case e.Change != nil:
+		e.Undo = &wire.Entry{Change: &wire.Change{Key: e.Change.Key, Object: l.objects[e.Change.Key]}}
+		if l.objects[e.Change.Key] = e.Change.Object; e.Change.Object == nil {
+			delete(l.objects, e.Change.Key)
 		}
+	case e.Health != nil:
+		if reflect.DeepEqual(l.health, *e.Health) {
+			return
+		}
+		e.Undo, l.health = &wire.Entry{Health: new(l.health)}, *e.Health
 	}
+	entry := Entry{encode(e.Event), encode(e.Change), encode(e.Health), encode(e.Answer), encode(e.Undo), e.Event != nil && e.Event.Background}
 	l.entries = append(l.entries, entry)
 	for l.size += entry.size(); l.size > l.limit; l.first++ {
 		l.size -= l.entries[0].size()
@@ -80,14 +91,21 @@ func (l *Log) append(event *wire.Event, change *wire.Change) {
 	}
 }
 
-func (l *Log) replace(objects []wire.Object) {
+// differences returns the changes that turn the log's objects into these.
+func (l *Log) differences(objects []wire.Object) []*wire.Change {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	clear(l.objects)
+	gone := maps.Clone(l.objects)
+	var changes []*wire.Change
 	for _, object := range objects {
-		l.objects[object.Key] = &object
+		if delete(gone, object.Key); !reflect.DeepEqual(l.objects[object.Key], &object) {
+			changes = append(changes, &wire.Change{Key: object.Key, Object: &object})
+		}
 	}
-	l.epoch++
+	for key := range gone {
+		changes = append(changes, &wire.Change{Key: key})
+	}
+	return changes
 }
 
 // wake tells readers that there is more.
@@ -122,9 +140,9 @@ func (l *Log) sortedObjects() []*wire.Object {
 
 // Cursor is a reader's place in a log. The zero value is before everything.
 type Cursor struct {
-	position int
-	epoch    int
-	synced   bool
+	// The reader has been given the entries from oldest up to position.
+	oldest, position int
+	synced           bool
 }
 
 // Read returns the next entries that are still kept, and a channel that closes
@@ -136,32 +154,44 @@ func (l *Log) Read(c *Cursor) ([]Entry, <-chan struct{}) {
 }
 
 func (l *Log) read(c *Cursor) []Entry {
-	start := max(0, c.position-l.first)
-	end := start
-	for size := 0; end < len(l.entries) && size < maxBatch; end++ {
-		size += l.entries[end].size()
+	var batch []Entry
+	c.position = max(c.position, l.first)
+	for size := 0; c.position < l.first+len(l.entries) && size < maxBatch; c.position++ {
+		entry := l.entries[c.position-l.first]
+		entry.Undo = nil
+		batch, size = append(batch, entry), size+entry.size()
 	}
-	c.position = l.first + end
-	return slices.Clone(l.entries[start:end])
+	return batch
 }
 
-// Follow is Read for a reader that keeps the objects: one that is new or has
-// missed a change gets a snapshot in place of entries.
+// Follow is Read for a reader that keeps the state: one that is new or has missed
+// an entry gets a snapshot in place of entries.
 func (l *Log) Follow(c *Cursor) (*Snapshot, []Entry, <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if c.synced && c.epoch == l.epoch && c.position >= l.first {
+	if c.synced && c.position >= l.first {
 		return nil, l.read(c), l.grown
 	}
 	end := l.first + len(l.entries)
-	snapshot := &Snapshot{Objects: l.sortedObjects(), Recent: []json.RawMessage{}, Gap: c.synced && c.position < end}
-	for i, size := len(l.entries)-1, 0; i >= 0 && size < maxBatch; i-- {
-		if entry := l.entries[i]; entry.foreground {
-			snapshot.Recent = append(snapshot.Recent, entry.Event)
-			size += len(entry.Event)
+	snapshot := &Snapshot{Objects: l.sortedObjects(), Health: l.health, Gap: c.synced}
+	*c = Cursor{oldest: end, position: end, synced: true}
+	return snapshot, nil, l.grown
+}
+
+// Past returns the entries before those that the reader has, newest first and
+// without background events. No entries means that there are no more.
+func (l *Log) Past(c *Cursor) []Entry {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var batch []Entry
+	for size := 0; c.oldest > l.first && size < maxBatch; c.oldest-- {
+		entry := l.entries[c.oldest-1-l.first]
+		if entry.background {
+			entry.Event = nil
+		}
+		if entry.size() > 0 {
+			batch, size = append(batch, entry), size+entry.size()
 		}
 	}
-	slices.Reverse(snapshot.Recent)
-	*c = Cursor{position: end, epoch: l.epoch, synced: true}
-	return snapshot, nil, l.grown
+	return batch
 }

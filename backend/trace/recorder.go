@@ -30,14 +30,18 @@ type Recorder struct {
 	dropped   uint64
 }
 
-// NewRecorder returns a recorder that logs nothing until it runs.
-func NewRecorder() *Recorder {
-	log := newLog(Retained)
-	return &Recorder{Log: log, arrived: make(chan struct{}, 1), historian: historian{log: log, causes: newCauses()}}
+// NewRecorder returns a recorder that logs nothing until it runs. Witness is shown
+// each event of a request or an action as it is logged, and must not block.
+func NewRecorder(witness func(*wire.Event)) *Recorder {
+	log := newLog(wire.Retained)
+	return &Recorder{Log: log, arrived: make(chan struct{}, 1), historian: newHistorian(log, witness)}
 }
 
 // Observe takes a tap's record.
 func (r *Recorder) Observe(record tap.Record) {
+	if record.Answer != nil {
+		r.log(wire.Entry{Answer: record.Answer})
+	}
 	r.take(func() {
 		r.dropped += record.Dropped
 		r.sequencer.observe(record, time.Now())
@@ -45,11 +49,16 @@ func (r *Recorder) Observe(record tap.Record) {
 }
 
 // Note logs, at once, an event that no request caused and that words its own summary.
-func (r *Recorder) Note(e wire.Event) {
-	r.take(func() {
-		r.Log.append(&e, nil)
-		r.Log.wake()
-	})
+func (r *Recorder) Note(e wire.Event) { r.log(wire.Entry{Event: &e}) }
+
+// Checked logs the control plane's health, if that has changed.
+func (r *Recorder) Checked(health wire.Health) { r.log(wire.Entry{Health: &health}) }
+
+func (r *Recorder) log(entry wire.Entry) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.Log.append(entry)
+	r.Log.wake()
 }
 
 // Commit takes one key of an etcd revision.
@@ -63,7 +72,9 @@ func (r *Recorder) Replace(revision int64, objects []wire.Object) {
 		// Changes that still wait are older than these objects.
 		r.release(time.Now().Add(patience))
 		r.sequencer.released = revision
-		r.Log.replace(objects)
+		for _, change := range r.Log.differences(objects) {
+			r.historian.write(nil, change)
+		}
 		r.Log.wake()
 	})
 }

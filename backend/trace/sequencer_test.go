@@ -39,7 +39,7 @@ func request(at time.Time, user, subresource string, object wire.ObjectRef, revi
 // play feeds arrivals to a recorder on a made-up clock, and returns its log.
 func play(t *testing.T, arrivals []arrival) (entries []wire.Entry) {
 	slices.SortStableFunc(arrivals, func(a, b arrival) int { return a.at.Compare(b.at) })
-	r := NewRecorder()
+	r := NewRecorder(func(*wire.Event) {})
 	for now := epoch; len(arrivals) > 0 || !r.sequencer.empty(); now = now.Add(time.Millisecond) {
 		for ; len(arrivals) > 0 && !arrivals[0].at.After(now); arrivals = arrivals[1:] {
 			arrivals[0].take(&r.sequencer, now)

@@ -119,6 +119,19 @@ func summarizeSchedule(e *wire.Event) string {
 	}
 }
 
+// Intention words a write that has not been made yet.
+func Intention(e *wire.Event) string {
+	return fmt.Sprintf("%s is about to %s.", capital(caller(e)), intent(e))
+}
+
+// Author names who made a write.
+func Author(e *wire.Event) string {
+	if e.Component == wire.ComponentClient {
+		return caller(e) + " as " + e.Actor
+	}
+	return actorName(e)
+}
+
 // intent completes "asks to …".
 func intent(e *wire.Event) string {
 	switch {
@@ -185,6 +198,8 @@ func componentName(component string) string {
 		return "the cloud controller"
 	case wire.ComponentNetwork:
 		return "the pod network"
+	case wire.ComponentEtcd:
+		return "a direct write to etcd"
 	case wire.ComponentSupervisor:
 		return "the playground"
 	}

@@ -100,6 +100,7 @@ type Event struct {
 
 	User      *User      `json:"user,omitempty"`
 	Flow      *Flow      `json:"flow,omitempty"`
+	Rule      *Rule      `json:"rule,omitempty"`
 	Plugins   []Plugin   `json:"plugins,omitempty"`
 	Store     *Store     `json:"store,omitempty"`
 	Watch     *Watch     `json:"watch,omitempty"`
@@ -131,6 +132,15 @@ type Flow struct {
 	Level  string `json:"level"`
 }
 
+// Rule is the RBAC rule that allowed a request, or the least rule that a refused
+// one lacked.
+type Rule struct {
+	Verbs     []string `json:"verbs"`
+	APIGroups []string `json:"apiGroups"`
+	Resources []string `json:"resources"`
+	Names     []string `json:"names,omitempty"`
+}
+
 // Plugin is one admission plugin's turn.
 type Plugin struct {
 	Name    string    `json:"name"`
@@ -140,12 +150,13 @@ type Plugin struct {
 	Message string    `json:"message,omitempty"`
 }
 
-// PatchOp is one JSON Patch operation. Value is left out where it could hold
-// a credential or is very large.
+// PatchOp is one JSON Patch operation. Was is what it replaced or removed. Both
+// values are left out where they could hold a credential or are very large.
 type PatchOp struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`
-	Value any    `json:"value,omitempty" tstype:"unknown"`
+	Value any    `json:"value,omitempty"`
+	Was   any    `json:"was,omitempty"`
 }
 
 // Store is a write to etcd. Revision is zero when nothing was committed.
@@ -170,6 +181,10 @@ type Watch struct {
 type Placement struct {
 	Node  string        `json:"node,omitempty"`
 	Nodes []NodeVerdict `json:"nodes"`
+	// Filters are the plugins that each node is put to, in order. Idle are those that
+	// found nothing to check for this pod.
+	Filters []string `json:"filters,omitempty"`
+	Idle    []string `json:"idle,omitempty"`
 }
 
 // NodeVerdict is what the scheduler made of one node. Filtering stops at the
@@ -178,8 +193,10 @@ type NodeVerdict struct {
 	Name    string  `json:"name"`
 	Outcome Outcome `json:"outcome"`
 	// Plugin and Reason say which filter refused the node, and why.
-	Plugin string  `json:"plugin,omitempty"`
-	Reason string  `json:"reason,omitempty"`
+	Plugin string `json:"plugin,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Early is true when the node was ruled out before any filter ran on it.
+	Early  bool    `json:"early,omitempty"`
 	Scores []Score `json:"scores,omitempty"`
 	Total  int64   `json:"total,omitempty"`
 }

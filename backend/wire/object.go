@@ -30,6 +30,16 @@ type Node struct {
 	// CPU and Memory are its capacity, as Kubernetes quantities.
 	CPU    string `json:"cpu,omitempty"`
 	Memory string `json:"memory,omitempty"`
+	// Allocatable is what pods may request of it.
+	Allocatable Resources `json:"allocatable"`
+	// Troubles are its conditions such as DiskPressure that are true.
+	Troubles []string `json:"troubles,omitempty"`
+}
+
+// Resources is an amount of CPU and memory.
+type Resources struct {
+	MilliCPU int64 `json:"milliCPU,omitempty"`
+	Bytes    int64 `json:"bytes,omitempty"`
 }
 
 // Pod is the drawn part of a Pod.
@@ -41,6 +51,9 @@ type Pod struct {
 	Status   string `json:"status"`
 	Ready    bool   `json:"ready"`
 	Restarts int    `json:"restarts,omitempty"`
+	// Done is true once it has succeeded or failed, and no longer counts against its node.
+	Done     bool      `json:"done,omitempty"`
+	Requests Resources `json:"requests,omitzero"`
 	// Mirror is true for the API's copy of a static pod.
 	Mirror bool `json:"mirror,omitempty"`
 }

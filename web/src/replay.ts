@@ -90,7 +90,7 @@ export class Replay implements Audience {
   private restart(snapshot: Snapshot): void {
     this.playback.clear();
     this.cluster.replace(snapshot.objects ?? []);
-    this.trace.replace(snapshot.recent ?? [], snapshot.gap ?? false);
+    this.trace.replace([], snapshot.gap ?? false);
     this.refusals.clear();
     this.scene.rest();
     this.transport.restart(snapshot.gap ?? false);

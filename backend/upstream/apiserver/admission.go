@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
+	"github.com/go-openapi/jsonpointer"
 	"gomodules.xyz/jsonpatch/v2"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission"
@@ -149,12 +151,20 @@ func (r *round) diff(after runtime.Object, a admission.Attributes, o admission.O
 	if err != nil {
 		return nil
 	}
-	encoded, _ := json.Marshal(ops)
+	before := sync.OnceValue(func() (document any) {
+		_ = json.Unmarshal(texts[0], &document)
+		return document
+	})
 	patch := make([]wire.PatchOp, len(ops))
 	for i, op := range ops {
-		patch[i] = wire.PatchOp{Op: op.Operation, Path: op.Path}
-		if !r.private && len(encoded) <= maxPatch {
-			patch[i].Value = op.Value
+		patch[i] = wire.PatchOp{Op: op.Operation, Path: op.Path, Value: op.Value}
+		if pointer, err := jsonpointer.New(op.Path); err == nil && op.Operation != "add" {
+			patch[i].Was, _, _ = pointer.Get(before())
+		}
+	}
+	if encoded, _ := json.Marshal(patch); r.private || len(encoded) > maxPatch {
+		for i := range patch {
+			patch[i].Value, patch[i].Was = nil, nil
 		}
 	}
 	return patch

@@ -3,6 +3,7 @@ package apiserver
 import (
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
@@ -74,7 +75,10 @@ func (t tappedFlowControl) Handle(ctx context.Context, digest flowcontrol.Reques
 	}
 }
 
-type tappedAuthorizer struct{ authorizer.Authorizer }
+type tappedAuthorizer struct {
+	authorizer.Authorizer
+	rules authorizer.RuleResolver
+}
 
 func (t tappedAuthorizer) Authorize(ctx context.Context, a authorizer.Attributes) (authorizer.Decision, string, error) {
 	start := time.Now()
@@ -84,6 +88,12 @@ func (t tappedAuthorizer) Authorize(ctx context.Context, a authorizer.Attributes
 		e := wire.Event{Stage: wire.StageAuthorize, Time: start, Outcome: wire.OutcomeRefused, User: w.actAs(a.GetUser())}
 		if decision == authorizer.DecisionAllow {
 			e.Outcome, e.Message = wire.OutcomeOK, reason
+		}
+		switch {
+		case decision != authorizer.DecisionAllow:
+			e.Rule = neededRule(a)
+		case strings.HasPrefix(reason, "RBAC:") && a.GetResource() != "leases":
+			e.Rule = allowingRule(ctx, t.rules, a)
 		}
 		w.pass(e)
 	}

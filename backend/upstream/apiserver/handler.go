@@ -14,6 +14,7 @@ import (
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 
 	"controlplane.example/playground/backend/tap"
+	"controlplane.example/playground/backend/trace"
 	"controlplane.example/playground/backend/wire"
 )
 
@@ -24,9 +25,12 @@ const maxErrorBody = 1 << 20
 // that the first filter refuses.
 func (t *taps) observeWrites(next http.Handler, c *genericapiserver.Config) http.Handler {
 	return http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		w := t.begin(r, c)
+		w, info := t.begin(r, c)
 		if w == nil {
 			next.ServeHTTP(rw, r)
+			return
+		}
+		if !t.hold(r, w, info, c) {
 			return
 		}
 		answer := &response{ResponseWriter: rw}
@@ -36,17 +40,22 @@ func (t *taps) observeWrites(next http.Handler, c *genericapiserver.Config) http
 		} else {
 			w.fail(answer.status())
 		}
+		w.update(func(request *tap.Request) {
+			if _, component := trace.ActorOf(request.User); component == wire.ComponentClient {
+				t.send(tap.Record{Answer: &wire.Answer{Request: request.ID, Time: time.Now()}})
+			}
+		})
 	})
 }
 
 // begin returns nil for reads, and for streams such as exec.
-func (t *taps) begin(r *http.Request, c *genericapiserver.Config) *write {
+func (t *taps) begin(r *http.Request, c *genericapiserver.Config) (*write, *request.RequestInfo) {
 	if r.Method == http.MethodGet || r.Method == http.MethodHead {
-		return nil
+		return nil, nil
 	}
 	info, err := c.RequestInfoResolver.NewRequestInfo(r)
 	if err != nil || !info.IsResourceRequest || info.Verb == "" || c.LongRunningFunc(r, info) {
-		return nil
+		return nil, nil
 	}
 	object := wire.ObjectRef{Kind: info.Resource, Namespace: info.Namespace, Name: info.Name}
 	if kind, ok := t.kinds.Load(schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}); ok {
@@ -60,7 +69,7 @@ func (t *taps) begin(r *http.Request, c *genericapiserver.Config) *write {
 	return &write{
 		send: t.send, verb: info.Verb, private: holdsCredentials(info), lastEnd: now,
 		request: tap.Request{Received: now, Client: clip(client, 64), Verb: info.Verb, Subresource: info.Subresource, Object: object},
-	}
+	}, info
 }
 
 func holdsCredentials(info *request.RequestInfo) bool {

@@ -1,8 +1,9 @@
 // Package apiserver runs upstream's kube-apiserver with taps on the path of
 // every write and on every watch.
 //
-// The taps wrap interfaces in the server's configuration. They never delay or
-// change a request, and no credential or Secret data leaves through them.
+// The taps wrap interfaces in the server's configuration. They never change a
+// request, and delay one only at a breakpoint. No credential or Secret data
+// leaves through them.
 package apiserver
 
 import (
@@ -101,7 +102,7 @@ func (t *taps) install(config *app.Config) {
 		// A copy, so that admission plugins keep the untapped authorizer.
 		tapped := *c
 		tapped.Authentication.Authenticator = tappedAuthenticator{c.Authentication.Authenticator}
-		tapped.Authorization.Authorizer = tappedAuthorizer{c.Authorization.Authorizer}
+		tapped.Authorization.Authorizer = tappedAuthorizer{c.Authorization.Authorizer, c.RuleResolver}
 		if c.FlowControl != nil {
 			tapped.FlowControl = tappedFlowControl{c.FlowControl}
 		}

@@ -25,7 +25,7 @@ func tapAttempts(s *scheduler.Scheduler, send func(tap.Record)) {
 		e := wire.Event{
 			Time: time.Now(), Stage: wire.StageSchedule, Outcome: wire.OutcomeOK,
 			Actor: wire.ComponentScheduler, Component: wire.ComponentScheduler,
-			Object: &wire.ObjectRef{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: string(pod.UID)},
+			Object: new(reference(pod)),
 		}
 		a := &attempt{Framework: profile, verdicts: map[string]wire.NodeVerdict{}}
 		result, err := schedule(ctx, a, state, queued)
@@ -44,6 +44,13 @@ func tapAttempts(s *scheduler.Scheduler, send func(tap.Record)) {
 			e.Message = "The ranking for the previous, identical pod was reused (opportunistic batching), so no other node was tried."
 		}
 		e.Placement = &wire.Placement{Node: result.SuggestedHost, Nodes: []wire.NodeVerdict{}}
+		for _, plugin := range profile.ListPlugins().Filter.Enabled {
+			if state.GetSkipFilterPlugins().Has(plugin.Name) {
+				e.Placement.Idle = append(e.Placement.Idle, plugin.Name)
+			} else {
+				e.Placement.Filters = append(e.Placement.Filters, plugin.Name)
+			}
+		}
 		for _, name := range slices.Sorted(maps.Keys(a.verdicts)) {
 			e.Placement.Nodes = append(e.Placement.Nodes, a.verdicts[name])
 		}
@@ -94,7 +101,10 @@ func (a *attempt) addUnfiltered(diagnosis framework.Diagnosis) {
 	for _, node := range nodes {
 		name := node.Node().Name
 		if status := diagnosis.NodeToStatus.Get(name); !status.IsSuccess() {
-			a.verdicts[name] = verdict(name, status)
+			_, filtered := a.verdicts[name]
+			v := verdict(name, status)
+			v.Early = !filtered
+			a.verdicts[name] = v
 		}
 	}
 }

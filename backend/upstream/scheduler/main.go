@@ -1,5 +1,5 @@
 // Package scheduler runs upstream's kube-scheduler and reports what it makes of
-// each node in each scheduling attempt.
+// each node in each scheduling attempt, and which pods wait in its queues.
 package scheduler
 
 import (
@@ -31,6 +31,7 @@ func Main(args []string, line *tap.Line) int {
 				return err
 			}
 			tapAttempts(scheduler, line.Send)
+			scheduler.SchedulingQueue = tappedQueue{scheduler.SchedulingQueue, line.Send}
 			return app.Run(ctx, config, scheduler)
 		},
 	}.Main(args)

@@ -1,0 +1,56 @@
+package inspect
+
+import (
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+
+	"controlplane.example/playground/backend/archive"
+	"controlplane.example/playground/backend/wire"
+)
+
+// Surroundings is what is known of the cluster beside its objects.
+type Surroundings struct {
+	Components []wire.Component
+	Queues     wire.Queues
+	// Held reports whether a write to the pod waits at a breakpoint.
+	Held func(wire.ObjectRef) (wire.Held, bool)
+}
+
+func (in *Inspector) pod(pod *v1.Pod, seen wire.Inspected, around Surroundings) *wire.PodDetails {
+	details := &wire.PodDetails{}
+	for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+		details.Containers = append(details.Containers, container.Name)
+	}
+	if attempt, ok := in.attempts.Get(string(pod.UID)); ok {
+		details.Attempt = attempt.(*wire.Event)
+	}
+	// The scheduler names the preemptor only in its Event on each victim.
+	for _, f := range decodeAll(in.mentioning(string(pod.UID), true)) {
+		if e := as[v1.Event](f.Unstructured); e.Reason == "Preempted" && strings.Contains(e.Message, string(pod.UID)) {
+			victim := e.InvolvedObject
+			details.Victims = append(details.Victims, wire.Link{
+				Key:    archive.Prefix + "pods/" + victim.Namespace + "/" + victim.Name,
+				Object: wire.ObjectRef{Kind: victim.Kind, Namespace: victim.Namespace, Name: victim.Name, UID: string(victim.UID)},
+			})
+		}
+	}
+	c := &inquiry{pod: pod, events: seen.Events, victims: details.Victims, present: !seen.Past, around: around}
+	if node, ok := in.find(wire.ObjectRef{Kind: "Node", Name: pod.Spec.NodeName}); ok && !node.Deleted {
+		c.node = as[v1.Node](node.Unstructured)
+	}
+	if !podutil.IsPodReady(pod) || pod.DeletionTimestamp != nil || c.present && c.node == nil {
+		details.Why = c.why()
+	}
+	return details
+}
+
+// NodeOf returns the node that a pod is bound to.
+func (in *Inspector) NodeOf(namespace, name string) string {
+	if f, ok := in.find(wire.ObjectRef{Kind: "Pod", Namespace: namespace, Name: name}); ok {
+		return as[v1.Pod](f.Unstructured).Spec.NodeName
+	}
+	return ""
+}
