@@ -31,6 +31,7 @@ type Dispatcher struct {
 	latest.Value[Orders]
 	// Present takes the records of a component's present state, and nil when it has ended.
 	Present func(name string, record *Record)
+	Vitals  Board
 }
 
 // Serve keeps one component's orders current and delivers its records, until the
@@ -46,6 +47,7 @@ func (d *Dispatcher) Serve(name string, line io.ReadWriter, deliver func(Record)
 			}
 		}
 	}()
+	deliver = d.Vitals.intercept(name, deliver)
 	defer d.Present(name, nil)
 	Receive(line, func(record Record) {
 		if record.Hold != nil || record.Queues != nil {

@@ -20,6 +20,7 @@ type Record struct {
 	// Hold and Queues tell of the sender's present state, and end with it.
 	Hold   *Hold        `json:"hold,omitempty"`
 	Queues *wire.Queues `json:"queues,omitempty"`
+	Vitals *Vitals      `json:"vitals,omitempty"`
 	// Dropped is how many records the sender let go before this one.
 	Dropped uint64 `json:"dropped,omitempty"`
 }

@@ -19,6 +19,7 @@ import (
 	"controlplane.example/playground/backend/upstream/kubectl"
 	"controlplane.example/playground/backend/upstream/scheduler"
 	_ "controlplane.example/playground/backend/upstream/version" // stamps the version
+	"controlplane.example/playground/backend/upstream/vitals"
 	"controlplane.example/playground/backend/wire"
 )
 
@@ -55,6 +56,7 @@ func component(main func([]string, *tap.Line) int) func([]string) int {
 			fmt.Fprintln(os.Stderr, err)
 			return 1
 		}
+		go vitals.Report(line)
 		return main(args, line)
 	}
 }
