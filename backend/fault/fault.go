@@ -1,100 +1,93 @@
 // Package fault keeps the catalogue of faults and the list of those in force.
 //
-// One definition serves the page, the command line and labs.
+// One definition serves the page, the command line and labs. Different faults start
+// and heal at the same time, so that one which is stuck holds up no other.
+//
+//	fault.go      what a fault is
+//	catalogue.go  finding a definition, and checking a request against it
+//	injector.go   starting and healing one; healall.go, all of them
+//	ledger.go     the list, who may see it, and the part that outlives a restart
 package fault
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"sync"
 	"time"
 
-	"controlplane.example/playground/backend/latest"
 	"controlplane.example/playground/backend/wire"
 )
 
-// Definition is one fault. Inject and Heal get a known target and every option, and
-// never run at the same time as another fault's.
+// Stage orders the healing of everything: a fault's healing may depend on that of
+// the earlier stages.
+type Stage int
+
+const (
+	// NeedsNothing heals whatever else is broken.
+	NeedsNothing Stage = iota
+	// NeedsMembers heals once etcd's members run and reach each other.
+	NeedsMembers
+	// NeedsQuorum heals once etcd answers.
+	NeedsQuorum
+	// NeedsAPI heals once the API server takes writes.
+	NeedsAPI
+)
+
+// Definition is one fault. Its functions get a known target and every option. Those
+// for one target run one at a time, and return when their context ends. Only Targets
+// and Inject are required.
 type Definition struct {
-	// FaultKind leaves Targets empty.
+	// FaultKind leaves Targets and Once empty.
 	wire.FaultKind
 	// Targets lists what it can be done to now.
 	Targets func() []string
+	// Prepare refuses a fault before anything has changed. It may settle options.
+	Prepare func(context.Context, *wire.Fault) error
 	// Inject returns once the fault is in effect.
 	Inject func(context.Context, wire.Fault) error
+	// Run keeps the fault going from then on, until its context ends.
+	Run func(context.Context, wire.Fault)
 	// Heal undoes this fault and no other. It works from the fault alone, and is
 	// harmless when the learner has repaired it by hand. It is nil for a fault that
 	// happens once.
-	Heal func(context.Context, wire.Fault) error
+	Heal  func(context.Context, wire.Fault) error
+	Stage Stage
+	// Lasting marks a fault that leaves something on disk or in the API. It stays in
+	// force over a restart, and is healed if its Inject fails half-way.
+	Lasting bool
+	// Repaired reports that the learner has ended the fault by hand. Heal then clears
+	// up what is left.
+	Repaired func(context.Context, wire.Fault) bool
+	// Tell words what Inject has done, as a sentence.
+	Tell func(wire.Fault) string
 }
 
-// Injector starts and heals faults.
-type Injector struct {
-	Definitions []Definition
-	// Note is told of each start and each healing.
-	Note func(wire.Fault)
+// Nothing is the Inject or Heal of a fault that acts through [Injector.Standing] alone.
+func Nothing(context.Context, wire.Fault) error { return nil }
 
-	mu     sync.Mutex
-	active latest.Value[[]wire.Fault]
+// Duration returns an option that has a Min and a Max.
+func Duration(f wire.Fault, option string) time.Duration {
+	d, _ := time.ParseDuration(f.Options[option])
+	return d
 }
 
-// Active lists the faults in force, oldest first. It never waits for one to start.
-func (i *Injector) Active() []wire.Fault {
-	active, _ := i.active.Get()
-	return active
+// Set is some faults, oldest first.
+type Set []wire.Fault
+
+// Find returns a fault on a target.
+func (s Set) Find(name, target string) (wire.Fault, bool) {
+	if at := slices.IndexFunc(s, func(f wire.Fault) bool { return f.Name == name && f.Target == target }); at >= 0 {
+		return s[at], true
+	}
+	return wire.Fault{}, false
 }
 
-func (i *Injector) find(f wire.Fault) (Definition, error) {
-	for _, d := range i.Definitions {
-		if d.Name == f.Name && slices.Contains(d.Targets(), f.Target) {
-			return d, nil
-		}
-	}
-	return Definition{}, fmt.Errorf("there is no fault %q for %q", f.Name, f.Target)
+// Has reports whether a fault is on a target.
+func (s Set) Has(name, target string) bool {
+	_, found := s.Find(name, target)
+	return found
 }
 
-// Break starts a fault, and returns it with its defaults filled in.
-func (i *Injector) Break(ctx context.Context, f wire.Fault) (wire.Fault, error) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	d, err := i.find(f)
-	if err != nil {
-		return f, err
-	}
-	given := f.Options
-	f.Options, f.Since = map[string]string{}, time.Now()
-	for _, option := range d.Options {
-		if f.Options[option.Name] = given[option.Name]; given[option.Name] == "" {
-			f.Options[option.Name] = option.Default
-		}
-	}
-	if err := d.Inject(ctx, f); err != nil {
-		return f, err
-	}
-	if d.Heal != nil {
-		i.active.Set(append(slices.Clone(i.Active()), f))
-	}
-	i.Note(f)
-	return f, nil
-}
-
-// Heal ends a fault.
-func (i *Injector) Heal(ctx context.Context, f wire.Fault) (wire.Fault, error) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	active := i.Active()
-	at := slices.IndexFunc(active, func(a wire.Fault) bool { return a.Name == f.Name && a.Target == f.Target })
-	d, err := i.find(f)
-	if err != nil || at < 0 {
-		return f, fmt.Errorf("%s on %s is not in force", f.Name, f.Target)
-	}
-	f = active[at]
-	if err := d.Heal(ctx, f); err != nil {
-		return f, err
-	}
-	i.active.Set(slices.Delete(slices.Clone(active), at, at+1))
-	f.Healed = true
-	i.Note(f)
-	return f, nil
+// Named returns the faults of one name.
+func (s Set) Named(name string) Set {
+	return slices.DeleteFunc(slices.Clone(s), func(f wire.Fault) bool { return f.Name != name })
 }

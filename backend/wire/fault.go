@@ -16,6 +16,8 @@ type FaultKind struct {
 	Destroys bool `json:"destroys,omitempty"`
 	// Modelled marks a fault whose mechanism stands in for the real one.
 	Modelled bool `json:"modelled,omitempty"`
+	// Once marks a fault that is over as soon as it has happened, and needs no healing.
+	Once bool `json:"once,omitempty"`
 }
 
 // FaultOption is a setting of a fault, and a flag of "playground break".
@@ -25,6 +27,9 @@ type FaultOption struct {
 	Default string `json:"default"`
 	// Choices, if any, are the only values allowed.
 	Choices []string `json:"choices,omitempty"`
+	// Min and Max, if set, make the value a duration between them.
+	Min string `json:"min,omitempty"`
+	Max string `json:"max,omitempty"`
 }
 
 // Fault is a fault on one target.
@@ -33,6 +38,15 @@ type Fault struct {
 	Target  string            `json:"target"`
 	Options map[string]string `json:"options,omitempty"`
 	Since   time.Time         `json:"since,omitzero"`
+	// Summary is a plain sentence on what was done.
+	Summary string `json:"summary,omitempty"`
+	// Hidden keeps it out of the status, and so the picture, and out of the trace.
+	Hidden bool `json:"hidden,omitempty"`
 	// Healed is set in the trace event that ends it.
 	Healed bool `json:"healed,omitempty"`
+}
+
+// Healing is the answer to healing everything.
+type Healing struct {
+	Healed []Fault `json:"healed,omitempty"`
 }

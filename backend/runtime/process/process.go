@@ -48,6 +48,8 @@ type Runtime struct {
 	Await func(ctx context.Context, program string) error
 	// Talk uses a child's line until that ends.
 	Talk func(program string, line io.ReadWriter)
+	// Govern may signal a child until ctx ends, which it does when the child has.
+	Govern func(ctx context.Context, program string, child *os.Process)
 
 	// pids maps a pod's name to its running process.
 	pids sync.Map
@@ -146,8 +148,11 @@ func (c *container) Start(context.Context) error {
 		// Closing the line early would end the child.
 		_, _ = io.Copy(io.Discard, line)
 	}()
+	alive, died := context.WithCancel(context.Background())
+	go c.runtime.Govern(alive, c.cmd.Args[0], c.cmd.Process)
 	go func() {
 		_ = c.cmd.Wait()
+		died()
 		c.runtime.pids.CompareAndDelete(c.pod, c.cmd.Process.Pid)
 		c.exit = runtime.Exit{Code: c.cmd.ProcessState.ExitCode(), At: time.Now()}
 		if status := c.cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
@@ -167,6 +172,8 @@ func (c *container) Stop(ctx context.Context, grace time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, min(grace, politeStop))
 	defer cancel()
 	_ = c.cmd.Process.Signal(syscall.SIGTERM)
+	// A frozen process would not hear it.
+	_ = c.cmd.Process.Signal(syscall.SIGCONT)
 	select {
 	case <-c.exited:
 	case <-ctx.Done():

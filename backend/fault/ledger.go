@@ -1,0 +1,118 @@
+package fault
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/google/renameio/v2"
+
+	"controlplane.example/playground/backend/wire"
+)
+
+// entry is a fault that is starting, in force or being healed.
+type entry struct {
+	wire.Fault
+	definition Definition
+	// turn is held by whoever starts or heals it.
+	turn chan struct{}
+	// abort cuts its start short.
+	abort func()
+	// halt ends its Run and waits for that. It belongs to the holder of turn.
+	halt func()
+
+	// These are guarded by the injector's lock.
+	started, healing bool
+}
+
+func newEntry(d Definition, f wire.Fault) *entry {
+	return &entry{Fault: f, definition: d, turn: make(chan struct{}, 1), abort: func() {}, halt: func() {}}
+}
+
+// Active lists the faults in force that the learner may see, oldest first. It never
+// waits for one to start or heal. It and announce are all that reveals a fault.
+func (i *Injector) Active() []wire.Fault {
+	active, _ := i.active.Get()
+	return active
+}
+
+func (i *Injector) announce(f wire.Fault) {
+	if !f.Hidden {
+		i.Note(f)
+	}
+}
+
+func (i *Injector) all() []*entry {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return slices.Clone(i.entries)
+}
+
+// change edits the list, and then publishes it.
+func (i *Injector) change(edit func()) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	edit()
+	var standing, active Set
+	for _, e := range i.entries {
+		if !e.healing {
+			standing = append(standing, e.Fault)
+		}
+		if e.started && !e.Hidden {
+			active = append(active, e.Fault)
+		}
+	}
+	i.Standing.Set(standing)
+	i.active.Set(active)
+}
+
+func (i *Injector) drop(e *entry) error {
+	i.change(func() { i.entries = slices.DeleteFunc(i.entries, func(other *entry) bool { return other == e }) })
+	return i.save(e)
+}
+
+// save writes the lasting faults, if the one that has changed is among them.
+func (i *Injector) save(changed *entry) error {
+	if !changed.definition.Lasting {
+		return nil
+	}
+	i.saving.Lock()
+	defer i.saving.Unlock()
+	lasting := Set{}
+	for _, e := range i.all() {
+		if e.definition.Lasting {
+			lasting = append(lasting, e.Fault)
+		}
+	}
+	text, err := json.Marshal(lasting)
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(i.File, text, 0o600)
+}
+
+// load takes up the lasting faults of the last run.
+func (i *Injector) load() error {
+	text, err := os.ReadFile(i.File)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var lasting Set
+	if err == nil {
+		err = json.Unmarshal(text, &lasting)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", i.File, err)
+	}
+	for _, f := range lasting {
+		if at := slices.IndexFunc(i.Definitions, func(d Definition) bool { return d.Lasting && d.Name == f.Name }); at >= 0 {
+			e := newEntry(i.Definitions[at], f)
+			i.change(func() { i.entries = append(i.entries, e) })
+			i.sustain(e)
+		}
+	}
+	return nil
+}
