@@ -1,5 +1,34 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
 
-func repairCommands() []*cobra.Command { return nil }
+	"controlplane.example/playground/backend/datadir"
+	"controlplane.example/playground/backend/wire"
+)
+
+func repairCommands() []*cobra.Command { return []*cobra.Command{certsCommand()} }
+
+// family is a command that only holds others.
+func family(name, short string, members ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(members...)
+	return cmd
+}
+
+// repairCommand posts its one argument, and prints what was done.
+func repairCommand(use, short, path string) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Args: cobra.ExactArgs(1),
+		RunE: withDataDir(func(cmd *cobra.Command, dir datadir.Dir, args []string) error {
+			repair := wire.Repair{Name: args[0]}
+			if err := post(cmd.Context(), dir, path, &repair); err != nil {
+				return err
+			}
+			for _, step := range repair.Done {
+				cmd.Println(printable(step))
+			}
+			return nil
+		}),
+	}
+}

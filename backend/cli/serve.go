@@ -30,6 +30,7 @@ const slowStart = 20 * time.Second
 type serveOptions struct {
 	addr, runtime string
 	noOpen        bool
+	topology      func() (*wire.Topology, error)
 }
 
 func serveCommand() *cobra.Command {
@@ -44,6 +45,7 @@ func serveCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.addr, "addr", "127.0.0.1:7480", "where the page is served, as HOST:PORT; port 0 picks a free one")
 	cmd.Flags().StringVar(&options.runtime, "runtime", "auto", "what runs containers: docker, sim, or auto for Docker if an engine answers")
 	cmd.Flags().BoolVar(&options.noOpen, "no-open", false, "do not open the browser")
+	options.topology = topologyFlags(cmd)
 	return cmd
 }
 
@@ -71,7 +73,10 @@ func chooseEngine(ctx context.Context, runtime string) (string, error) {
 
 func serve(ctx context.Context, dir datadir.Dir, options serveOptions, stdout, stderr io.Writer) error {
 	sandbox := launcher(dir)
-	var err error
+	topology, err := options.topology()
+	if err != nil {
+		return err
+	}
 	if sandbox.DockerHost, err = chooseEngine(ctx, options.runtime); err != nil {
 		return err
 	}
@@ -88,6 +93,11 @@ func serve(ctx context.Context, dir datadir.Dir, options serveOptions, stdout, s
 		return err
 	}
 	defer claim.Close()
+	if topology != nil {
+		if err := sandbox.Expect(*topology); err != nil {
+			return fmt.Errorf("cannot start on %s: %w; leave --etcd-members and --ha out to keep it, or give them to \"playground reset\" to replace it", dir, err)
+		}
+	}
 	listener, err := net.Listen("tcp", options.addr)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return fmt.Errorf("%s is already in use; choose another port with --addr, or --addr %s for any free one", options.addr, net.JoinHostPort(host, "0"))

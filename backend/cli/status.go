@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -50,8 +52,16 @@ func printStatus(out io.Writer, status wire.Status) error {
 			role := "follower"
 			if m.Leader {
 				role = "leader"
+			} else if m.Learner {
+				role = "learner"
 			}
 			detail = fmt.Sprintf("%s, term %d, revision %d", role, m.Term, m.Revision)
+		}
+		if c.Standby && detail == "" {
+			detail = "standby"
+		}
+		if slices.Contains(status.Balancer, wire.Backend{Name: c.Name, Up: false}) {
+			detail = strings.TrimPrefix(detail+"; out of the balancer", "; ")
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%t\t%d\t%d\t%s\n", c.Name, c.Node, c.State, c.Ready, c.Restarts, c.PID, detail)
 	}

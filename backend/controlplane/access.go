@@ -4,8 +4,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/netip"
 	"path/filepath"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
@@ -27,41 +27,57 @@ func EgressConfig(socket string) []byte {
 	return text
 }
 
-// EtcdctlFlags are the flags of etcdctl for which a sandbox has a default.
-var EtcdctlFlags = []string{"endpoints", "cacert", "cert", "key"}
+// NodeVariable tells a component the name of its node.
+const NodeVariable = "PLAYGROUND_NODE"
 
-// EtcdctlVariable names the variable that holds the default for a flag.
-func EtcdctlVariable(flag string) string { return "PLAYGROUND_ETCD_" + strings.ToUpper(flag) }
+// EtcdURLs lists the members' client URLs.
+func (p *Plane) EtcdURLs() []string { return p.Ports.urls(p.Members()) }
 
-// EtcdctlDefaults returns the variables that aim etcdctl at the first member,
-// as on a kubeadm node. Commands such as "snapshot save" take only one.
-func (p *Plane) EtcdctlDefaults() map[string]string {
-	return map[string]string{
-		EtcdctlVariable("endpoints"): p.Ports.EtcdURLs()[0],
-		EtcdctlVariable("cacert"):    p.path(certFile(EtcdCA)),
-		EtcdctlVariable("cert"):      p.path(certFile(EtcdClient)),
-		EtcdctlVariable("key"):       p.path(keyFile(EtcdClient)),
+// APIURL is where every client on the host reaches the API: at the balancer, if
+// there is one.
+func (p *Plane) APIURL() string {
+	if p.Topology().HighlyAvailable {
+		return fmt.Sprintf("https://127.0.0.1:%d", p.Ports.Balancer())
 	}
+	return p.Ports.URL(APIServer())
+}
+
+// APIAddress is where pods reach the API.
+func (p *Plane) APIAddress() netip.AddrPort {
+	if p.Topology().HighlyAvailable {
+		return BalancerAddress
+	}
+	return netip.AddrPortFrom(APIServer().Node.Address, APIPort)
 }
 
 // TLS returns a configuration that presents one key pair and trusts one CA,
-// whether it serves or calls.
+// whether it serves or calls. Each handshake reads the pair, so a renewal counts.
 func (p *Plane) TLS(pair, ca string) (*tls.Config, error) {
-	certificate, err := tls.LoadX509KeyPair(p.path(certFile(pair)), p.path(keyFile(pair)))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", certFile(pair), err)
+	load := func() (*tls.Certificate, error) {
+		certificate, err := tls.LoadX509KeyPair(p.path(certFile(pair)), p.path(keyFile(pair)))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", certFile(pair), err)
+		}
+		return &certificate, nil
+	}
+	if _, err := load(); err != nil {
+		return nil, err
 	}
 	pool, err := cert.NewPool(p.path(certFile(ca)))
 	if err != nil {
 		return nil, err
 	}
-	return &tls.Config{Certificates: []tls.Certificate{certificate}, RootCAs: pool, ClientCAs: pool, MinVersion: tls.VersionTLS12}, nil
+	return &tls.Config{
+		GetCertificate:       func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return load() },
+		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return load() },
+		RootCAs:              pool, ClientCAs: pool, MinVersion: tls.VersionTLS12,
+	}, nil
 }
 
 // REST returns an API client configuration for a key pair, with no rate limit.
 func (p *Plane) REST(pair string) *rest.Config {
 	return &rest.Config{
-		Host: p.Ports.URL(APIServer()), QPS: -1, DisableCompression: true,
+		Host: p.APIURL(), QPS: -1, DisableCompression: true,
 		ContentConfig:   rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
 		TLSClientConfig: rest.TLSClientConfig{CAFile: p.path(certFile(ClusterCA)), CertFile: p.path(certFile(pair)), KeyFile: p.path(keyFile(pair))},
 	}
@@ -77,13 +93,13 @@ func (p *Plane) AdminKubeconfig() ([]byte, error) {
 }
 
 func (p *Plane) componentKubeconfig(c Component) ([]byte, error) {
-	return clientcmd.Write(*p.kubeconfig("system:"+c.Name, c.Name, ""))
+	return clientcmd.Write(*p.kubeconfig("system:"+c.Program, c.Program, ""))
 }
 
 func (p *Plane) kubeconfig(user, pair, dir string) *clientcmdapi.Config {
 	const cluster = "playground"
 	config := clientcmdapi.NewConfig()
-	config.Clusters[cluster] = &clientcmdapi.Cluster{Server: p.Ports.URL(APIServer()), CertificateAuthority: filepath.Join(dir, certFile(ClusterCA))}
+	config.Clusters[cluster] = &clientcmdapi.Cluster{Server: p.APIURL(), CertificateAuthority: filepath.Join(dir, certFile(ClusterCA))}
 	config.AuthInfos[user] = &clientcmdapi.AuthInfo{ClientCertificate: filepath.Join(dir, certFile(pair)), ClientKey: filepath.Join(dir, keyFile(pair))}
 	config.Contexts[cluster] = &clientcmdapi.Context{Cluster: cluster, AuthInfo: user}
 	config.CurrentContext = cluster

@@ -4,5 +4,6 @@
 //
 // Paths inside the files are relative to the control plane's directory, which is
 // every component's working directory. The manifests belong to the learner once
-// written: only the ports in them are ever changed.
+// written: only the ports in them, and the API servers' list of members, are ever
+// changed.
 package controlplane

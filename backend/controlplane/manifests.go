@@ -24,7 +24,7 @@ func Versions() (kubernetes, etcd string) {
 // IsBuiltIn reports whether a command starts one of the control plane's
 // programs. Nothing else may become a process on the host.
 func IsBuiltIn(command []string) bool {
-	for _, c := range Components() {
+	for _, c := range PossibleComponents() {
 		if len(command) > 0 && command[0] == c.Program {
 			return true
 		}
@@ -36,12 +36,21 @@ func (c Component) manifestFile() string {
 	return path.Join(c.Node.Name, "manifests", c.Program+".yaml")
 }
 
+func (c Component) usualDataDir() string { return path.Join(c.Node.Name, "etcd") }
+
+// cluster is the etcd cluster that a manifest speaks of.
+type cluster struct {
+	members []Component
+	// state is "new" or "existing".
+	state string
+}
+
 // manifest has no liveness probe, which would undo what a learner breaks. The
 // image has no tag because the program is always the one in this binary.
-func (c Component) manifest(ports Ports) ([]byte, error) {
+func (c Component) manifest(ports Ports, etcd cluster) ([]byte, error) {
 	container := v1.Container{
 		Name: c.Program, Image: "playground/" + c.Program, ImagePullPolicy: v1.PullNever,
-		Command: append([]string{c.Program}, c.flags(ports)...),
+		Command: append([]string{c.Program}, c.flags(ports, etcd)...),
 	}
 	if c.Program == wire.ComponentAPIServer {
 		container.ReadinessProbe = &v1.Probe{
@@ -59,12 +68,12 @@ func (c Component) manifest(ports Ports) ([]byte, error) {
 	})
 }
 
-func (c Component) flags(ports Ports) []string {
+func (c Component) flags(ports Ports, etcd cluster) []string {
 	switch c.Program {
 	case Etcd:
-		return c.etcdFlags(ports)
+		return c.etcdFlags(ports, etcd)
 	case wire.ComponentAPIServer:
-		return c.apiServerFlags(ports)
+		return c.apiServerFlags(ports, etcd)
 	case wire.ComponentControllerManager:
 		return append(c.clientFlags(ports),
 			"--cluster-signing-cert-file="+certFile(ClusterCA),
@@ -79,27 +88,31 @@ func (c Component) flags(ports Ports) []string {
 			"--horizontal-pod-autoscaler-sync-period=5s",
 			"--horizontal-pod-autoscaler-downscale-stabilization=1m",
 			"--pvclaimbinder-sync-period=5s",
+			// 5s, 50s and 0.1 nodes a second in production.
+			"--node-monitor-period=2s",
+			"--node-monitor-grace-period=12s",
+			"--node-eviction-rate=10",
 		)
 	default:
 		return c.clientFlags(ports)
 	}
 }
 
-func (c Component) etcdFlags(ports Ports) []string {
-	var cluster []string
-	for _, member := range Members() {
-		cluster = append(cluster, fmt.Sprintf("%s=https://%s", member.Name, member.PeerAddress()))
+func (c Component) etcdFlags(ports Ports, etcd cluster) []string {
+	var peers []string
+	for _, member := range etcd.members {
+		peers = append(peers, member.Name+"="+member.PeerURL())
 	}
 	pair := "etcd/" + c.Name
 	return []string{
 		"--name=" + c.Name,
-		"--data-dir=" + path.Join(c.Node.Name, "etcd"),
+		"--data-dir=" + c.usualDataDir(),
 		"--listen-client-urls=" + ports.URL(c),
 		"--advertise-client-urls=" + ports.URL(c),
 		fmt.Sprintf("--listen-peer-urls=https://127.0.0.1:%d", ports.Peer(c)),
-		"--initial-advertise-peer-urls=https://" + c.PeerAddress().String(),
-		"--initial-cluster=" + strings.Join(cluster, ","),
-		"--initial-cluster-state=new",
+		"--initial-advertise-peer-urls=" + c.PeerURL(),
+		"--initial-cluster=" + strings.Join(peers, ","),
+		"--initial-cluster-state=" + etcd.state,
 		"--client-cert-auth=true",
 		"--trusted-ca-file=" + certFile(EtcdCA),
 		"--cert-file=" + certFile(pair),
@@ -113,14 +126,14 @@ func (c Component) etcdFlags(ports Ports) []string {
 	}
 }
 
-func (c Component) apiServerFlags(ports Ports) []string {
+func (c Component) apiServerFlags(ports Ports, etcd cluster) []string {
 	return append(c.servingFlags(ports, "apiserver"),
 		"--advertise-address="+c.Node.Address.String(),
 		"--endpoint-reconciler-type=none",
 		"--allow-privileged=true",
 		"--authorization-mode=Node,RBAC",
 		"--enable-admission-plugins=NodeRestriction",
-		"--etcd-servers="+strings.Join(ports.EtcdURLs(), ","),
+		"--etcd-servers="+strings.Join(ports.urls(etcd.members), ","),
 		"--etcd-cafile="+certFile(EtcdCA),
 		"--etcd-certfile="+certFile("apiserver-etcd-client"),
 		"--etcd-keyfile="+keyFile("apiserver-etcd-client"),
@@ -139,12 +152,15 @@ func (c Component) apiServerFlags(ports Ports) []string {
 		"--service-account-key-file="+keyFile("sa"),
 		"--service-account-signing-key-file="+keyFile("sa"),
 		"--service-cluster-ip-range="+podnet.ServiceRange.String(),
+		// Both 300 in production.
+		"--default-not-ready-toleration-seconds=15",
+		"--default-unreachable-toleration-seconds=15",
 	)
 }
 
 // clientFlags are those of the scheduler and the controller manager.
 func (c Component) clientFlags(ports Ports) []string {
-	return append(c.servingFlags(ports, c.Name),
+	return append(c.servingFlags(ports, c.Program),
 		"--kubeconfig="+c.kubeconfigFile(),
 		"--authentication-kubeconfig="+c.kubeconfigFile(),
 		"--authorization-kubeconfig="+c.kubeconfigFile(),
@@ -166,4 +182,4 @@ func (c Component) servingFlags(ports Ports, pair string) []string {
 	}
 }
 
-func (c Component) kubeconfigFile() string { return c.Name + ".conf" }
+func (c Component) kubeconfigFile() string { return c.Program + ".conf" }

@@ -40,6 +40,8 @@ const (
 	Admin         = "admin"
 	kubeletCaller = "apiserver-kubelet-client"
 	FrontProxyCA  = "front-proxy-ca"
+
+	frontProxyClient = "front-proxy-client"
 )
 
 // OwnUser is the user name of a part of the supervisor.
@@ -53,44 +55,51 @@ type identity struct {
 	name, issuer string
 	user, group  string
 	hosts        []string
+	// own is true of the supervisor and its add-ons.
+	own bool
 }
 
 // identities lists each CA before what it signs.
-func identities() []identity {
-	loopback := func(more ...string) []string { return append(more, "localhost", "127.0.0.1") }
+func identities(l *layout, workers []Worker) []identity {
 	all := []identity{
 		{name: ClusterCA, user: "kubernetes"},
 		{name: EtcdCA, user: "etcd-ca"},
 		{name: FrontProxyCA, user: "front-proxy-ca"},
-		{name: "front-proxy-client", issuer: FrontProxyCA, user: "front-proxy-client"},
+		{name: frontProxyClient, issuer: FrontProxyCA, user: "front-proxy-client"},
 		{name: "apiserver-etcd-client", issuer: EtcdCA, user: "kube-apiserver-etcd-client"},
 		{name: EtcdClient, issuer: EtcdCA, user: "etcd-client"},
 		{name: kubeletCaller, issuer: ClusterCA, user: kubeletCallerUser},
 		{name: Admin, issuer: ClusterCA, user: AdminUser, group: AdminGroup},
-		{name: MetricsServer, issuer: ClusterCA, user: MetricsServer, hosts: []string{"metrics-server.kube-system.svc"}},
+		{name: MetricsServer, issuer: ClusterCA, user: MetricsServer, hosts: []string{"metrics-server.kube-system.svc"}, own: true},
 		{name: "apiserver", issuer: ClusterCA, user: wire.ComponentAPIServer, hosts: loopback(
 			"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local",
-			podnet.ServiceRange.Addr().Next().String(), APIServer().Node.Address.String())},
+			podnet.ServiceRange.Addr().Next().String(), BalancerAddress.Addr().String(), controlPlaneNode(1).Address.String(), controlPlaneNode(2).Address.String())},
 	}
 	for _, name := range []string{wire.ComponentScheduler, wire.ComponentControllerManager} {
 		all = append(all, identity{name: name, issuer: ClusterCA, user: "system:" + name, hosts: loopback()})
 	}
-	for _, member := range Members() {
-		// A member checks its peer's certificate against the source address,
-		// which is the proxy's on loopback.
-		all = append(all, identity{name: "etcd/" + member.Name, issuer: EtcdCA, user: member.Name, hosts: loopback(member.Node.Address.String())})
+	for _, member := range l.members() {
+		all = append(all, memberIdentity(member))
 	}
 	for _, part := range []string{Supervisor, Provisioner, wire.ComponentCloud, wire.ComponentNetwork} {
-		all = append(all, identity{name: part, issuer: ClusterCA, user: OwnUser(part), group: "system:masters"})
+		all = append(all, identity{name: part, issuer: ClusterCA, user: OwnUser(part), group: "system:masters", own: true})
 	}
-	for _, member := range Members() {
-		all = append(all, nodeIdentity(member.Node))
+	for _, node := range l.nodes() {
+		all = append(all, nodeIdentity(node))
 	}
-	for _, worker := range firstWorkers() {
+	for _, worker := range workers {
 		all = append(all, nodeIdentity(worker.Node()))
 	}
 	return all
 }
+
+// A member checks its peer's certificate against the source address, which is the
+// proxy's on loopback.
+func memberIdentity(member Component) identity {
+	return identity{name: "etcd/" + member.Name, issuer: EtcdCA, user: member.Name, hosts: loopback(member.Node.Address.String())}
+}
+
+func loopback(more ...string) []string { return append(more, "localhost", "127.0.0.1") }
 
 func nodeIdentity(node Node) identity {
 	return identity{name: node.Name, issuer: ClusterCA, user: "system:node:" + node.Name, group: "system:nodes", hosts: []string{node.Name, node.Address.String()}}
@@ -102,11 +111,11 @@ type keyPair struct {
 }
 
 // newPKI returns fresh keys and certificates by file name.
-func newPKI(now time.Time) (map[string][]byte, error) {
+func newPKI(l *layout, now time.Time) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	pairs := map[string]keyPair{}
-	for _, id := range identities() {
-		pair, err := id.issue(pairs[id.issuer], now)
+	for _, id := range identities(l, firstWorkers()) {
+		pair, err := id.issue(pairs[id.issuer], nil, now)
 		if err != nil {
 			return nil, err
 		}
@@ -125,13 +134,16 @@ func (k keyPair) encode() (certificate, key []byte, err error) {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: k.certificate.Raw}), key, err
 }
 
-// issue saves one more key pair, the certificate last.
+// issue saves a key pair, the certificate last. It keeps a key that exists, so that
+// a reader never finds two halves that do not match.
 func (p *Plane) issue(id identity, now time.Time) error {
 	ca, err := tls.LoadX509KeyPair(p.path(certFile(id.issuer)), p.path(keyFile(id.issuer)))
 	if err != nil {
 		return fmt.Errorf("%s: %w", certFile(id.issuer), err)
 	}
-	pair, err := id.issue(keyPair{ca.Leaf, ca.PrivateKey}, now)
+	old, _ := keyutil.PrivateKeyFromFile(p.path(keyFile(id.name)))
+	kept, _ := old.(crypto.Signer)
+	pair, err := id.issue(keyPair{ca.Leaf, ca.PrivateKey}, kept, now)
 	if err != nil {
 		return err
 	}
@@ -148,10 +160,12 @@ func (p *Plane) issue(id identity, now time.Time) error {
 func certFile(name string) string { return "pki/" + name + ".crt" }
 func keyFile(name string) string  { return "pki/" + name + ".key" }
 
-func (id identity) issue(issuer keyPair, now time.Time) (keyPair, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return keyPair{}, err
+// issue makes a new key if it is given none.
+func (id identity) issue(issuer keyPair, key crypto.Signer, now time.Time) (_ keyPair, err error) {
+	if key == nil {
+		if key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
+			return keyPair{}, err
+		}
 	}
 	template := &x509.Certificate{
 		Subject:   pkix.Name{CommonName: id.user},

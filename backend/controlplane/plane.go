@@ -4,15 +4,17 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
+
+	"controlplane.example/playground/backend/wire"
 )
 
 // portsFile lists every block that the manifests may mention, the latest first.
@@ -27,29 +29,24 @@ type Plane struct {
 	New bool
 	// Listener holds the first port of the block. The caller closes it.
 	Listener net.Listener
+
+	layout atomic.Pointer[layout]
 }
 
-// Open returns the control plane in dir, and creates it if dir does not exist.
-// One whose ports are now taken is moved to others.
+// Open returns the control plane in dir, and creates it, as last planned, if dir
+// does not exist. One whose ports are now taken is moved to others.
 func Open(dir string) (*Plane, error) {
 	_, err := os.Stat(dir)
-	fresh := errors.Is(err, fs.ErrNotExist)
-	var saved []Ports
-	if !fresh {
-		text, err := os.ReadFile(filepath.Join(dir, portsFile))
-		if err != nil {
-			return nil, err
-		}
-		if err := json.Unmarshal(text, &saved); err != nil {
-			return nil, fmt.Errorf("%s: %w", filepath.Join(dir, portsFile), err)
-		}
+	p := &Plane{Dir: dir, New: errors.Is(err, fs.ErrNotExist)}
+	saved, err := p.load()
+	if err != nil {
+		return nil, err
 	}
-	p := &Plane{Dir: dir, New: fresh}
 	if p.Ports, p.Listener, err = reserve(saved); err != nil {
 		return nil, err
 	}
 	switch {
-	case fresh:
+	case p.New:
 		err = p.create()
 	case len(saved) != 1 || saved[0] != p.Ports:
 		err = p.move(saved)
@@ -61,27 +58,46 @@ func Open(dir string) (*Plane, error) {
 	return p, nil
 }
 
+// load sets the layout, and returns the ports that the files mention.
+func (p *Plane) load() (saved []Ports, _ error) {
+	if p.New {
+		t, err := planned(p.Dir)
+		if err == nil {
+			p.layout.Store(newLayout(t))
+		}
+		return nil, err
+	}
+	l, err := readLayout(p.Dir)
+	if err != nil {
+		return nil, err
+	}
+	p.layout.Store(l)
+	err = decodeFile(p.path(portsFile), &saved)
+	return saved, err
+}
+
 // ManifestDir is the folder of a control-plane node's static pods.
 func (p *Plane) ManifestDir(node Node) string { return filepath.Join(p.Dir, node.Name, "manifests") }
 
 // create fills a folder beside Dir and renames it, so that a kill leaves either
 // a whole control plane or none.
 func (p *Plane) create() error {
-	files, err := newPKI(time.Now())
+	files, err := newPKI(p.layout.Load(), time.Now())
 	if err != nil {
 		return err
 	}
-	for _, c := range Components() {
-		if files[c.manifestFile()], err = c.manifest(p.Ports); err != nil {
+	for _, c := range p.Components() {
+		if files[c.manifestFile()], err = c.manifest(p.Ports, cluster{p.Members(), "new"}); err != nil {
 			return err
 		}
-		if c.Program != Etcd && c != APIServer() {
+		if c.Program != Etcd && c.Program != wire.ComponentAPIServer {
 			if files[c.kubeconfigFile()], err = p.componentKubeconfig(c); err != nil {
 				return err
 			}
 		}
 	}
 	files[portsFile], files[workersFile] = encode([]Ports{p.Ports}), encode(firstWorkers())
+	files[layoutFile] = encode(p.layout.Load())
 	staging := p.Dir + ".new"
 	if err := os.RemoveAll(staging); err != nil {
 		return err

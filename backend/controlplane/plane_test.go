@@ -35,9 +35,9 @@ func TestRehomedManifestEqualsANewOne(t *testing.T) {
 		from, to := Ports(firstPort+random.IntN(blocks)*blockSize), Ports(firstPort+random.IntN(blocks)*blockSize)
 		// Neither a number that is no port nor another port may move.
 		own := fmt.Appendf(nil, "# --count=%d 127.0.0.1:%d\n", from, from+blockSize)
-		for _, c := range Components() {
-			before, _ := c.manifest(from)
-			want, _ := c.manifest(to)
+		for _, c := range PossibleComponents() {
+			before, _ := c.manifest(from, cluster{PossibleMembers(), "new"})
+			want, _ := c.manifest(to, cluster{PossibleMembers(), "new"})
 			if got := to.rehome(append(before, own...), []Ports{from}); !bytes.Equal(got, append(want, own...)) {
 				t.Fatalf("%s from %d to %d:\n%s", c.Name, from, to, got)
 			}

@@ -18,6 +18,14 @@ const (
 	blocks    = 300
 )
 
+// The places in a block.
+const (
+	firstServerSlot = 1
+	balancerSlot    = 7
+	issuerSlot      = 8
+	firstMemberSlot = 10
+)
+
 // Ports is a block of loopback ports, named by the first. Holding that one open
 // keeps other playgrounds off the block.
 type Ports int
@@ -31,11 +39,15 @@ func (p Ports) Peer(c Component) int { return p.Serving(c) + 1 }
 // URL is a component's address on the host.
 func (p Ports) URL(c Component) string { return fmt.Sprintf("https://127.0.0.1:%d", p.Serving(c)) }
 
-// EtcdURLs lists the members' client URLs.
-func (p Ports) EtcdURLs() []string {
-	var urls []string
-	for _, member := range Members() {
-		urls = append(urls, p.URL(member))
+// Balancer is the port before the API servers, if there are two.
+func (p Ports) Balancer() int { return int(p) + balancerSlot }
+
+// Issuer is the port of the built-in OIDC issuer.
+func (p Ports) Issuer() int { return int(p) + issuerSlot }
+
+func (p Ports) urls(components []Component) (urls []string) {
+	for _, c := range components {
+		urls = append(urls, p.URL(c))
 	}
 	return urls
 }

@@ -8,14 +8,16 @@ import (
 )
 
 const (
-	etcdMembers = 3
-
 	// PeerPort and KubeletPort are ports on cluster addresses, not on the host.
 	PeerPort    = 2380
 	KubeletPort = 10250
 	// APIPort is the API server's port on its node's cluster address.
 	APIPort = 6443
 )
+
+// BalancerAddress is where pods reach a highly available control plane. It belongs
+// to no node.
+var BalancerAddress = netip.AddrPortFrom(netip.MustParseAddr("10.0.0.10"), APIPort)
 
 // Node is one machine of the cluster.
 type Node struct {
@@ -38,7 +40,8 @@ func newNode(role string, number, host, subnet int) Node {
 
 // Component is one process of the control plane.
 type Component struct {
-	// Name is "etcd-1" and so on for a member, and otherwise the same as Program.
+	// Name is "etcd-1" and so on for a member. Otherwise it is Program on cp-1, and
+	// Program with "-2" on cp-2.
 	Name string
 	// Program also names the manifest and the static pod.
 	Program string
@@ -51,30 +54,36 @@ type Component struct {
 // Etcd is the Program of an etcd member.
 const Etcd = "etcd"
 
-// Components lists the etcd members and then the rest.
-func Components() []Component {
-	node := func(i int) Node { return newNode("cp", i+1, 11+i, 201+i) }
-	var components []Component
-	for i := range etcdMembers {
-		components = append(components, Component{fmt.Sprintf("etcd-%d", i+1), Etcd, node(i), 10 + 2*i})
-	}
+func controlPlaneNode(number int) Node { return newNode("cp", number, 10+number, 200+number) }
+
+func member(number int) Component {
+	return Component{fmt.Sprintf("etcd-%d", number), Etcd, controlPlaneNode(number), firstMemberSlot + 2*(number-1)}
+}
+
+// servers lists what cp-1 or cp-2 runs besides etcd, the API server first.
+func servers(number int) (components []Component) {
 	for i, program := range []string{wire.ComponentAPIServer, wire.ComponentScheduler, wire.ComponentControllerManager} {
-		components = append(components, Component{program, program, node(0), 1 + i})
+		c := Component{program, program, controlPlaneNode(number), firstServerSlot + 3*(number-1) + i}
+		if number > 1 {
+			c.Name = fmt.Sprintf("%s-%d", program, number)
+		}
+		components = append(components, c)
 	}
 	return components
 }
 
-// Members lists the etcd members.
-func Members() []Component { return Components()[:etcdMembers] }
+func largestLayout() *layout {
+	return newLayout(wire.Topology{EtcdMembers: wire.MaxEtcdMembers, HighlyAvailable: true})
+}
 
-// Components lists this control plane's processes as they are now.
-func (p *Plane) Components() []Component { return Components() }
+// PossibleComponents lists every component that any control plane can have.
+func PossibleComponents() []Component { return largestLayout().components() }
 
-// Members lists this control plane's etcd members as they are now.
-func (p *Plane) Members() []Component { return Members() }
+// PossibleMembers lists every etcd member that any control plane can have.
+func PossibleMembers() []Component { return largestLayout().members() }
 
-// APIServer returns the API server.
-func APIServer() Component { return Components()[etcdMembers] }
+// APIServer returns the API server on cp-1, which every control plane has.
+func APIServer() Component { return servers(1)[0] }
 
 // PodName is the name of the component's static pod, in kube-system.
 func (c Component) PodName() string { return c.Program + "-" + c.Node.Name }
@@ -84,3 +93,6 @@ func (c Component) PodName() string { return c.Program + "-" + c.Node.Name }
 func (c Component) PeerAddress() netip.AddrPort {
 	return netip.AddrPortFrom(c.Node.Address, PeerPort)
 }
+
+// PeerURL is a member's entry in etcd's list of members.
+func (c Component) PeerURL() string { return "https://" + c.PeerAddress().String() }

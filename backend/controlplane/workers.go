@@ -2,11 +2,8 @@ package controlplane
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -56,13 +53,9 @@ func (w Worker) Resized(m wire.Machine) (Worker, error) {
 
 // Workers returns the workers as last saved.
 func (p *Plane) Workers() ([]Worker, error) {
-	text, err := os.ReadFile(p.path(workersFile))
-	if err != nil {
-		return nil, err
-	}
 	var workers []Worker
-	if err := json.Unmarshal(text, &workers); err != nil {
-		return nil, fmt.Errorf("%s: %w", p.path(workersFile), err)
+	if err := decodeFile(p.path(workersFile), &workers); err != nil {
+		return nil, err
 	}
 	if slices.ContainsFunc(workers, func(w Worker) bool { return w.Number < 1 || w.Number > MaxWorkers }) {
 		return nil, fmt.Errorf("%s: each number must be from 1 to %d", p.path(workersFile), MaxWorkers)
@@ -73,10 +66,8 @@ func (p *Plane) Workers() ([]Worker, error) {
 // SaveWorkers replaces the list of workers, and gives each new one a certificate.
 func (p *Plane) SaveWorkers(workers []Worker) error {
 	for _, w := range workers {
-		if _, err := os.Stat(p.path(certFile(w.Node().Name))); err != nil {
-			if err := p.issue(nodeIdentity(w.Node()), time.Now()); err != nil {
-				return err
-			}
+		if err := p.ensure(nodeIdentity(w.Node())); err != nil {
+			return err
 		}
 	}
 	return save(p.path(workersFile), encode(workers))

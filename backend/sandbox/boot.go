@@ -28,12 +28,16 @@ const (
 // elected are the components that hold a Lease of their own name.
 var elected = []string{wire.ComponentScheduler, wire.ComponentControllerManager}
 
-// boot is the progress of a cluster's start-up.
+// boot is the progress of a cluster's start-up, and what it leaves running.
 type boot struct {
 	began time.Time
 	// apiUp, clientsMayStart and done close in this order.
 	apiUp, clientsMayStart, done chan struct{}
 	step                         atomic.Value
+
+	// ha is nil with one API server.
+	ha    *availability
+	admin adminAccess
 }
 
 func newBoot() *boot {
@@ -97,11 +101,17 @@ func (s *sandbox) bootCluster(ctx context.Context) {
 	close(b.done)
 }
 
-func (s *sandbox) checkReady(component string) func(context.Context) error {
-	return func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, bootPatience)
-		defer cancel()
-		_, err := s.checks[component](ctx)
+// checkReady passes once any copy of a program is ready.
+func (s *sandbox) checkReady(program string) func(context.Context) error {
+	return func(ctx context.Context) (err error) {
+		copies := s.plane.Copies(program)
+		for _, c := range copies {
+			limited, cancel := context.WithTimeout(ctx, bootPatience/time.Duration(2*len(copies)))
+			_, err = s.checks[c.Name](limited)
+			if cancel(); err == nil {
+				break
+			}
+		}
 		return err
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -14,6 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 	"k8s.io/klog/v2/textlogger"
+
+	"controlplane.example/playground/backend/controlplane"
+	"controlplane.example/playground/backend/wire"
 )
 
 // lockWait is how long the processes of an earlier run get to end.
@@ -50,13 +54,18 @@ func lock(dir string) (*os.File, error) {
 }
 
 // Wipe removes the cluster of a sandbox that is not running. The learner's home
-// folder stays.
-func Wipe(dir string) error {
+// folder stays. The next cluster has the given topology, or else the last one chosen.
+func Wipe(dir string, next *wire.Topology) error {
 	held, err := lock(dir)
 	if err != nil {
 		return err
 	}
 	defer held.Close()
+	if next != nil {
+		if err := controlplane.Plan(clusterDir(dir), *next); err != nil {
+			return err
+		}
+	}
 	if err := sweep(dir); err != nil {
 		return err
 	}
@@ -69,6 +78,19 @@ func Wipe(dir string) error {
 		return err
 	}
 	return os.RemoveAll(doomed)
+}
+
+// Expect makes sure that the sandbox will start with a topology. It refuses to
+// change that of a cluster which exists.
+func Expect(dir string, wanted wire.Topology) error {
+	found, err := controlplane.TopologyOf(clusterDir(dir))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return controlplane.Plan(clusterDir(dir), wanted)
+	case err == nil && found != wanted:
+		return fmt.Errorf("the cluster there has %s, not %s", found, wanted)
+	}
+	return err
 }
 
 // logTo sends this process's log, which is mostly the node agents', to a file of

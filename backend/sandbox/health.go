@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -35,12 +36,14 @@ var errSilent = errors.New("it does not answer")
 
 // makeClients connects to nothing yet.
 func (s *sandbox) makeClients() error {
+	controlplane.RereadCertificates()
 	etcdTLS, err := s.plane.TLS(controlplane.EtcdClient, controlplane.EtcdCA)
 	if err != nil {
 		return err
 	}
 	s.etcd, err = clientv3.New(clientv3.Config{
-		Endpoints: s.plane.Ports.EtcdURLs(), TLS: etcdTLS, Logger: zap.NewNop(), DialOptions: []grpc.DialOption{reconnect},
+		Endpoints: s.plane.EtcdURLs(), TLS: etcdTLS, Logger: zap.NewNop(),
+		DialOptions: []grpc.DialOption{reconnect, grpc.WithChainStreamInterceptor(endRewoundWatches)},
 		// Moves the watch off a frozen member. Ten seconds is gRPC's least.
 		DialKeepAliveTime: 10 * time.Second, DialKeepAliveTimeout: 5 * time.Second,
 	})
@@ -57,7 +60,7 @@ func (s *sandbox) makeClients() error {
 	}
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: clusterTLS}}
 	s.checks = map[string]check{}
-	for _, c := range s.plane.Components() {
+	for _, c := range controlplane.PossibleComponents() {
 		url := s.plane.Ports.URL(c)
 		switch c.Program {
 		case controlplane.Etcd:
@@ -97,7 +100,9 @@ func httpCheck(client *http.Client, url string) check {
 			return nil, err
 		}
 		response, err := client.Do(request)
-		if err != nil {
+		if invalid := new(tls.CertificateVerificationError); errors.As(err, &invalid) {
+			return nil, fmt.Errorf("its certificate is refused: %s", timeless(invalid.Err))
+		} else if err != nil {
 			return nil, errSilent
 		}
 		defer response.Body.Close()
@@ -114,4 +119,11 @@ func httpCheck(client *http.Client, url string) check {
 		}
 		return nil, fmt.Errorf("%s answers %d %s", request.URL.Path, response.StatusCode, strings.Join(failed, ", "))
 	}
+}
+
+// timeless drops the present time from an x509 error, which would make each status
+// differ from the last.
+func timeless(err error) string {
+	text, _, _ := strings.Cut(err.Error(), ": current time")
+	return text
 }

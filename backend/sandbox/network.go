@@ -10,9 +10,11 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"controlplane.example/playground/backend/controlplane"
+	"controlplane.example/playground/backend/wire"
 )
 
 // The add-ons that answer on the network have addresses in a pod range that
@@ -23,6 +25,7 @@ var (
 	metricsAddress = netip.MustParseAddrPort("10.244.0.3:10250")
 )
 
+// apiAddress is that of the API server on cp-1.
 func apiAddress() netip.AddrPort {
 	return netip.AddrPortFrom(controlplane.APIServer().Node.Address, controlplane.APIPort)
 }
@@ -31,17 +34,15 @@ func apiAddress() netip.AddrPort {
 // from a host process: a Unix socket for the API server's egress selector, and a
 // loopback port for HTTPS_PROXY, which cannot name a socket.
 func (s *sandbox) startNetwork() error {
-	s.network.Forward(apiAddress(), s.plane.Ports.Serving(controlplane.APIServer()))
 	s.network.AddAddon("kube-dns", dnsAddress.Addr())
 	s.network.ServeDNS(dnsAddress)
 	s.network.AddAddon("metrics-server", metricsAddress.Addr())
 
-	socket := filepath.Join(s.RunDir, "egress.sock")
-	egress, err := net.Listen("unix", socket)
-	if err != nil {
-		return err
+	for _, server := range s.plane.Copies(wire.ComponentAPIServer) {
+		if err := s.connectAPIServer(server); err != nil {
+			return err
+		}
 	}
-	s.serve(egress, s.network.Proxy(apiAddress().Addr()))
 	// The API server obeys HTTPS_PROXY as well as its egress selector, so it
 	// reaches a kubelet by asking the socket for the loopback proxy.
 	own := s.plane.Listener.Addr().(*net.TCPAddr)
@@ -49,9 +50,9 @@ func (s *sandbox) startNetwork() error {
 
 	s.proxySecret = rand.Text()
 	proxies := map[string]http.Handler{}
-	for _, member := range s.plane.Members() {
+	for _, member := range controlplane.PossibleMembers() {
 		s.network.Forward(member.PeerAddress(), s.plane.Ports.Peer(member))
-		proxies["Basic "+base64.StdEncoding.EncodeToString([]byte(member.Node.Name+":"+s.proxySecret))] = s.skipIntroductions(s.peerLinks(member, s.network.Proxy(member.Node.Address)))
+		proxies["Basic "+base64.StdEncoding.EncodeToString([]byte(member.Node.Name+":"+s.proxySecret))] = s.skipIntroductions(member, s.peerLinks(member, s.network.Proxy(member.Node.Address)))
 	}
 	s.serve(s.plane.Listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for credential, proxy := range proxies {
@@ -63,15 +64,29 @@ func (s *sandbox) startNetwork() error {
 		w.Header().Set("Proxy-Authenticate", `Basic realm="playground"`)
 		w.WriteHeader(http.StatusProxyAuthRequired)
 	}))
-	return os.WriteFile(s.egressFile(), controlplane.EgressConfig(socket), 0o600)
+	if s.plane.Topology().HighlyAvailable {
+		return s.startBalancer()
+	}
+	return nil
+}
+
+func (s *sandbox) connectAPIServer(server controlplane.Component) error {
+	s.network.Forward(netip.AddrPortFrom(server.Node.Address, controlplane.APIPort), s.plane.Ports.Serving(server))
+	socket := filepath.Join(s.RunDir, server.Node.Name+".sock")
+	egress, err := net.Listen("unix", socket)
+	if err != nil {
+		return err
+	}
+	s.serve(egress, s.network.Proxy(server.Node.Address))
+	return os.WriteFile(s.egressFile(server.Node), controlplane.EgressConfig(socket), 0o600)
 }
 
 // skipIntroductions refuses, in a new cluster, a member's first call to each peer.
 // That call asks whether the member has run before, which none has, and members
 // that ask each other at the same moment wait a second for the answer.
-func (s *sandbox) skipIntroductions(proxy http.Handler) http.Handler {
+func (s *sandbox) skipIntroductions(member controlplane.Component, proxy http.Handler) http.Handler {
 	var uncalled sync.Map
-	if s.plane.New {
+	if s.plane.New && slices.Contains(s.plane.Members(), member) {
 		for _, peer := range s.plane.Members() {
 			uncalled.Store(peer.PeerAddress().String(), true)
 		}
@@ -85,7 +100,9 @@ func (s *sandbox) skipIntroductions(proxy http.Handler) http.Handler {
 	})
 }
 
-func (s *sandbox) egressFile() string { return filepath.Join(s.RunDir, "egress.yaml") }
+func (s *sandbox) egressFile(node controlplane.Node) string {
+	return filepath.Join(s.RunDir, node.Name+"-egress.yaml")
+}
 
 // proxyURL leads into the network at a control-plane node.
 func (s *sandbox) proxyURL(node controlplane.Node) string {
@@ -95,5 +112,8 @@ func (s *sandbox) proxyURL(node controlplane.Node) string {
 // componentEnv keeps a node's processes off the host's network. Go never uses a
 // proxy for loopback, so that is all they can dial directly.
 func (s *sandbox) componentEnv(node controlplane.Node) []string {
-	return []string{"HTTPS_PROXY=" + s.proxyURL(node), "HTTP_PROXY=" + s.proxyURL(node), "NO_PROXY=localhost", controlplane.EgressVariable + "=" + s.egressFile()}
+	return []string{
+		"HTTPS_PROXY=" + s.proxyURL(node), "HTTP_PROXY=" + s.proxyURL(node), "NO_PROXY=localhost",
+		controlplane.EgressVariable + "=" + s.egressFile(node), controlplane.NodeVariable + "=" + node.Name,
+	}
 }

@@ -21,8 +21,8 @@ func (s *sandbox) startNodes() error {
 	if err != nil {
 		return err
 	}
-	for _, member := range s.plane.Members() {
-		if err := s.powerOn(member.Node, s.capacity(controlplane.NewWorker(0))); err != nil {
+	for _, n := range s.plane.Nodes() {
+		if err := s.powerOn(n, s.capacity(controlplane.NewWorker(0))); err != nil {
 			return err
 		}
 	}
@@ -49,8 +49,8 @@ func (s *sandbox) registerNodes(ctx context.Context) error {
 			return fmt.Errorf("%s has not registered", m.Name)
 		}
 	}
-	for _, member := range s.plane.Members() {
-		node, err := s.api.CoreV1().Nodes().Get(ctx, member.Node.Name, metav1.GetOptions{})
+	for _, n := range s.plane.Nodes() {
+		node, err := s.api.CoreV1().Nodes().Get(ctx, n.Name, metav1.GetOptions{})
 		if err == nil && !metav1.HasLabel(node.ObjectMeta, controlPlaneRole) {
 			label := fmt.Appendf(nil, `{"metadata":{"labels":{%q:""}}}`, controlPlaneRole)
 			_, err = s.api.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, label, metav1.PatchOptions{})

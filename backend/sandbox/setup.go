@@ -40,7 +40,7 @@ func (s *sandbox) setUp(ctx context.Context) error {
 	var text bytes.Buffer
 	if err := template.Must(template.New("").Parse(addonsTemplate)).Execute(&text, map[string]any{
 		"AdminGroup": controlplane.AdminGroup, "StorageDriver": runtime.StorageDriver, "CA": base64.StdEncoding.EncodeToString(ca),
-		"API": apiAddress(), "ClusterDNS": clusterDNS, "DNS": dnsAddress, "Metrics": metricsAddress,
+		"API": s.plane.APIAddress(), "ClusterDNS": clusterDNS, "DNS": dnsAddress, "Metrics": metricsAddress,
 	}); err != nil {
 		return err
 	}

@@ -33,12 +33,17 @@ func (s *sandbox) status(ctx context.Context) wire.Status {
 	for i, c := range components {
 		checks.Go(func() { status.Components[i] = s.componentStatus(ctx, c) })
 	}
-	checks.Wait()
+	if status.Topology = new(s.plane.Topology()); s.boot.ha != nil {
+		s.readHolders(ctx)
+	}
+	if checks.Wait(); s.boot.ha != nil {
+		s.boot.ha.describe(&status)
+	}
 	status.Nodes = nodeStatuses(s.recorder.Log.Objects())
 
 	for _, c := range status.Components {
 		// During start-up, only a process that has failed is a problem.
-		if !c.Ready && (waitingFor == "" || c.Restarts > 0 || c.State == noManifest) {
+		if !c.Ready && (waitingFor == "" || c.Restarts > 0 || c.State == noManifest || c.State == badManifest) {
 			status.Problem = cmp.Or(status.Problem, fmt.Sprintf("%s is not ready (%s): %s", c.Name, c.State, c.Message))
 		}
 	}
@@ -61,16 +66,25 @@ func (s *sandbox) status(ctx context.Context) wire.Status {
 	return status
 }
 
-const noManifest = "NoManifest"
+// The states of a component that has no pod.
+const (
+	noManifest  = "NoManifest"
+	badManifest = "InvalidManifest"
+)
+
+// pidOf returns a component's process, or zero.
+func (s *sandbox) pidOf(c controlplane.Component) int {
+	return s.fleet.get(c.Node.Name).host.PID(c.PodName())
+}
 
 func (s *sandbox) componentStatus(ctx context.Context, c controlplane.Component) wire.Component {
 	status := wire.Component{Name: c.Name, Program: c.Program, Node: c.Node.Name, State: noManifest, Message: "no manifest in " + s.plane.ManifestDir(c.Node) + " defines it"}
 	for _, static := range s.fleet.get(c.Node.Name).agent.StaticPods() {
 		switch {
 		case static.Err != nil && filepath.Base(static.File) == c.Program+".yaml":
-			status.Message = fmt.Sprintf("%s: %v", filepath.Base(static.File), static.Err)
+			status.State, status.Message = badManifest, fmt.Sprintf("%s: %v", filepath.Base(static.File), static.Err)
 		case static.Pod != nil && static.Pod.Name == c.PodName():
-			status.State, status.PID = picture.PodStatus(static.Pod), s.fleet.get(c.Node.Name).host.PID(c.PodName())
+			status.State, status.PID = picture.PodStatus(static.Pod), s.pidOf(c)
 			status.Restarts, status.Message = containerHistory(static.Pod)
 			if status.PID == 0 {
 				return status

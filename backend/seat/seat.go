@@ -5,7 +5,9 @@ package seat
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -24,18 +26,30 @@ type Launcher interface {
 	// Launch returns the stream to a new supervisor. Stop must work whatever
 	// state that is in, and returns why it ended if that was not cleanly.
 	Launch() (conn io.ReadWriteCloser, stop func() error, err error)
-	// Wipe removes the cluster of a stopped sandbox.
-	Wipe() error
+	// Wipe removes the cluster of a stopped sandbox. The next one has the given
+	// topology, or else the last one chosen.
+	Wipe(next *wire.Topology) error
 }
 
 // Seat is safe for concurrent use.
 type Seat struct {
 	launcher Launcher
 	launched func(wire.Access) error
-	resets   chan chan error
+	swaps    chan *swap
 
 	mu    sync.Mutex
 	state State
+}
+
+// swap replaces the cluster while no sandbox runs.
+type swap struct {
+	doing string
+	do    func() error
+	done  chan error
+}
+
+func (w *swap) state() State {
+	return State{Status: wire.Status{Phase: wire.PhaseStarting, Problem: w.doing}}
 }
 
 // State is a seat at one moment.
@@ -50,10 +64,10 @@ type State struct {
 }
 
 // New returns a seat that calls launched for each new supervisor, before anyone
-// can reach it.
+// can reach it, and again whenever the learner's credentials change.
 func New(launcher Launcher, launched func(wire.Access) error) *Seat {
 	return &Seat{
-		launcher: launcher, launched: launched, resets: make(chan chan error),
+		launcher: launcher, launched: launched, swaps: make(chan *swap),
 		state: State{Status: wire.Status{Phase: wire.PhaseStarting}, Changed: make(chan struct{})},
 	}
 }
@@ -107,14 +121,18 @@ func (s *Seat) WaitReady(ctx context.Context) error {
 
 // Reset replaces the cluster with a new one, and returns once that takes pods.
 // A reset that has begun goes on when ctx ends.
-func (s *Seat) Reset(ctx context.Context) error {
-	wiped := make(chan error, 1)
+func (s *Seat) Reset(ctx context.Context, next *wire.Topology) error {
+	return s.replace(ctx, "resetting the cluster", func() error { return s.launcher.Wipe(next) })
+}
+
+func (s *Seat) replace(ctx context.Context, doing string, do func() error) error {
+	done := make(chan error, 1)
 	select {
-	case s.resets <- wiped:
+	case s.swaps <- &swap{doing, do, done}:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if err := <-wiped; err != nil {
+	if err := <-done; err != nil {
 		return err
 	}
 	return s.WaitReady(ctx)
@@ -131,23 +149,21 @@ func (s *Seat) Run(ctx context.Context) {
 		if err != nil {
 			s.set(State{Status: wire.Status{Phase: wire.PhaseDown, Problem: err.Error()}})
 			select {
-			case reset = <-s.resets:
+			case reset = <-s.swaps:
 			case <-time.After(retry):
 				retry = min(2*retry, lastRetry)
 			case <-ctx.Done():
 			}
 		}
 		if reset != nil {
-			s.set(resetting)
-			reset <- s.launcher.Wipe()
+			s.set(reset.state())
+			reset.done <- reset.do()
 		}
 	}
 }
 
-var resetting = State{Status: wire.Status{Phase: wire.PhaseStarting, Problem: "resetting the cluster"}}
-
 // runOnce runs one supervisor until it fails, a reset is asked for or ctx ends.
-func (s *Seat) runOnce(ctx context.Context) (reset chan error, err error) {
+func (s *Seat) runOnce(ctx context.Context) (reset *swap, err error) {
 	conn, stop, err := s.launcher.Launch()
 	if err != nil {
 		return nil, err
@@ -162,13 +178,13 @@ func (s *Seat) runOnce(ctx context.Context) (reset chan error, err error) {
 	case err = <-attended:
 		sandbox.Close()
 		return nil, cmp.Or(stop(), err)
-	case reset = <-s.resets:
+	case reset = <-s.swaps:
 	case <-ctx.Done():
 	}
 	sandbox.Close()
 	<-attended
 	if reset != nil {
-		s.set(resetting)
+		s.set(reset.state())
 	}
 	_ = stop()
 	return reset, nil
@@ -184,10 +200,22 @@ func (s *Seat) attend(ctx context.Context, sandbox *stream.Client) error {
 		return err
 	}
 	s.set(State{Sandbox: sandbox})
+	var following sync.WaitGroup
+	defer following.Wait()
+	following.Go(func() { s.followAccess(ctx, sandbox, access) })
 	var ready bool
 	if sandbox.Get(ctx, "/ready", &ready) == nil {
 		s.set(State{Sandbox: sandbox, Ready: ready})
 	}
 	<-sandbox.Ended()
 	return errors.New("the supervisor stopped")
+}
+
+// followAccess returns when the sandbox is gone. Each question also tells it which
+// kubeconfig has been stored.
+func (s *Seat) followAccess(ctx context.Context, sandbox *stream.Client, access wire.Access) {
+	for sandbox.Get(ctx, fmt.Sprintf("/access/next?have=%x", sha256.Sum256([]byte(access.Kubeconfig))), &access) == nil {
+		// One that cannot be stored now is tried again at the next launch.
+		_ = s.launched(access)
+	}
 }

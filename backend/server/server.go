@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -123,10 +124,25 @@ func (s *server) serveCommand(w http.ResponseWriter, r *http.Request) {
 	s.pass("application/json")(w, r)
 }
 
+// decode reads a small body, in which a misspelt field is an error.
+func decode(w http.ResponseWriter, r *http.Request, value any) error {
+	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<10))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(value)
+}
+
+// serveReset takes a topology, or no body for the last one chosen.
 func (s *server) serveReset(w http.ResponseWriter, r *http.Request) {
+	next := &wire.Topology{EtcdMembers: wire.UsualEtcdMembers}
+	if err := decode(w, r, next); errors.Is(err, io.EOF) {
+		next = nil
+	} else if err = cmp.Or(err, next.Check()); err != nil {
+		stream.Fail(w, http.StatusBadRequest, "nothing was reset: %v", err)
+		return
+	}
 	ctx, cancel := context.WithTimeout(r.Context(), resetTimeout)
 	defer cancel()
-	if err := s.seat.Reset(ctx); err != nil {
+	if err := s.seat.Reset(ctx, next); err != nil {
 		stream.Fail(w, http.StatusInternalServerError, "the new cluster did not start: %v", err)
 		return
 	}

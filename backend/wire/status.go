@@ -20,12 +20,16 @@ type Status struct {
 	// Problem says what keeps the phase from being ready.
 	Problem string `json:"problem,omitempty"`
 	// Runtime is "docker", or "sim" when containers are simulated.
-	Runtime           string       `json:"runtime,omitempty"`
-	KubernetesVersion string       `json:"kubernetesVersion,omitempty"`
-	EtcdVersion       string       `json:"etcdVersion,omitempty"`
-	Components        []Component  `json:"components,omitempty"`
-	Nodes             []NodeStatus `json:"nodes,omitempty"`
-	Trace             TraceStatus  `json:"trace"`
+	Runtime           string `json:"runtime,omitempty"`
+	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+	EtcdVersion       string `json:"etcdVersion,omitempty"`
+	// Topology is absent while the supervisor does not run.
+	Topology *Topology `json:"topology,omitempty"`
+	// Balancer is set when there are two API servers.
+	Balancer   []Backend    `json:"balancer,omitempty"`
+	Components []Component  `json:"components,omitempty"`
+	Nodes      []NodeStatus `json:"nodes,omitempty"`
+	Trace      TraceStatus  `json:"trace"`
 	// Traffic is set while user traffic runs, and counts from its start.
 	Traffic *Traffic `json:"traffic,omitempty"`
 	// Faults are those in force, oldest first.

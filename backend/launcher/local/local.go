@@ -19,6 +19,7 @@ import (
 	"controlplane.example/playground/backend/child"
 	"controlplane.example/playground/backend/runtime/docker"
 	"controlplane.example/playground/backend/sandbox"
+	"controlplane.example/playground/backend/wire"
 )
 
 const (
@@ -38,7 +39,10 @@ type Launcher struct {
 }
 
 // Wipe removes the cluster. No sandbox may be running.
-func (l Launcher) Wipe() error { return sandbox.Wipe(l.Dir) }
+func (l Launcher) Wipe(next *wire.Topology) error { return sandbox.Wipe(l.Dir, next) }
+
+// Expect refuses a cluster of another topology, and has a new one made with this.
+func (l Launcher) Expect(t wire.Topology) error { return sandbox.Expect(l.Dir, t) }
 
 // Launch starts the supervisor and returns the stream to it. Stop ends every
 // process of the sandbox and says how the supervisor ended, if not cleanly.

@@ -38,6 +38,7 @@ func serve(ctx context.Context, opts *options.KubeControllerManagerOptions) erro
 	if err != nil {
 		return err
 	}
+	nameHolder(config)
 	// Upstream's binder removes the directory of a released hostPath volume, and
 	// the attach-detach controller makes plugin folders. No flag takes their
 	// volume plugins away, so both are off whatever the manifest says: the first

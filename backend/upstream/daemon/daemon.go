@@ -23,6 +23,8 @@ import (
 	_ "k8s.io/component-base/metrics/prometheus/clientgo" // client and work queue metrics
 	_ "k8s.io/component-base/metrics/prometheus/version"  // kubernetes_build_info
 	"k8s.io/component-base/version/verflag"
+
+	"controlplane.example/playground/backend/controlplane"
 )
 
 // A server's start is mostly allocation, and a fifth of its processor time would go
@@ -44,6 +46,8 @@ type Daemon struct {
 
 // Main runs the server and returns its exit code.
 func (d Daemon) Main(args []string) int {
+	apiServerHostname = Node
+	controlplane.RereadCertificates()
 	usual := debug.SetGCPercent(startGCPercent)
 	time.AfterFunc(startUp, func() {
 		debug.SetGCPercent(usual)

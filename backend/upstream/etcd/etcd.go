@@ -37,7 +37,10 @@ func Ctl(args []string) int {
 		given = given || slices.ContainsFunc(args, func(arg string) bool {
 			return arg == "--"+flag || strings.HasPrefix(arg, "--"+flag+"=")
 		})
-		if value := os.Getenv(controlplane.EtcdctlVariable(flag)); value != "" && !given {
+		if given {
+			continue
+		}
+		if value := controlplane.EtcdctlDefault(flag); value != "" {
 			_ = os.Setenv(variable, value)
 		}
 	}

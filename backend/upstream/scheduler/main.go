@@ -30,6 +30,7 @@ func Main(args []string, line *tap.Line) int {
 			if err != nil {
 				return err
 			}
+			daemon.NameLock(config.LeaderElection)
 			tapAttempts(scheduler, line.Send)
 			scheduler.SchedulingQueue = tappedQueue{scheduler.SchedulingQueue, line.Send}
 			return app.Run(ctx, config, scheduler)
