@@ -69,6 +69,7 @@ func printStatus(out io.Writer, status wire.Status) error {
 	for _, n := range status.Nodes {
 		fmt.Fprintf(w, "%s\t%t\t%s\t%d\n", printable(n.Name), n.Ready, printable(n.Zone), n.Pods)
 	}
+	printFaults(w, status.Faults)
 	if t := status.Traffic; t != nil {
 		fmt.Fprintf(w, "\nUser traffic to %s: %d succeeded, %d failed.\n", describeTarget(t.Target), t.Succeeded, t.Failed)
 	}

@@ -5,9 +5,7 @@ import (
 	"crypto/tls"
 
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/klog/v2"
 
-	"controlplane.example/playground/backend/addon/cloud"
 	"controlplane.example/playground/backend/addon/metrics"
 	"controlplane.example/playground/backend/addon/storage"
 	"controlplane.example/playground/backend/controlplane"
@@ -21,11 +19,6 @@ func (s *sandbox) startAddons() error {
 	for name, run := range map[string]func(context.Context, kubernetes.Interface){
 		wire.ComponentNetwork:    func(ctx context.Context, client kubernetes.Interface) { s.network.Follow(ctx, client, s.observe) },
 		controlplane.Provisioner: func(ctx context.Context, client kubernetes.Interface) { storage.Run(ctx, client, s.engine) },
-		wire.ComponentCloud: func(ctx context.Context, client kubernetes.Interface) {
-			if err := cloud.Run(ctx, client, s.fleet.find); err != nil {
-				klog.ErrorS(err, "The cloud controller stopped")
-			}
-		},
 	} {
 		client, err := kubernetes.NewForConfig(s.plane.REST(name))
 		if err != nil {
