@@ -66,7 +66,7 @@ func (a *Agent) readmit() {
 			kept = append(kept, p)
 		}
 	}
-	a.memoryChanged.raise()
+	a.pressureChanged.raise()
 }
 
 func byAge(p, q *v1.Pod) int {

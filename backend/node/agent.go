@@ -4,9 +4,10 @@
 //	registration.go  the Node, its status and its lease; health.go, its conditions
 //	pods.go          one worker for each pod from the API or from a file
 //	admission.go     which pods the node takes, also after a resize
-//	relist.go        lost sandboxes, and a runtime that is down
+//	relist.go        lost sandboxes, and a runtime that is down or hangs
 //	pressure.go      eviction; usage.go, what containers use
 //	publisher.go     a worker's status, delivered to the API
+//	link.go          the way to the API server; trouble.go, the faults of a node
 //	mirror.go        the API's copies of static pods
 //	server.go        the kubelet's HTTPS API; streams.go, exec, attach and port-forward
 //
@@ -31,10 +32,13 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	kruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/connrotation"
 
+	"controlplane.example/playground/backend/latest"
 	"controlplane.example/playground/backend/node/ipam"
 	"controlplane.example/playground/backend/node/manifest"
 	"controlplane.example/playground/backend/node/object"
@@ -114,19 +118,26 @@ type Agent struct {
 	client kubernetes.Interface
 	// leaseClient has a timeout, which would cut the watches of client short.
 	leaseClient kubernetes.Interface
-	shared      *pod.Node
+	link        link
+	// callers are the connections to the kubelet's port.
+	callers *connrotation.ConnectionTracker
+	shared  *pod.Node
+	bootID  string
 
 	// podWatch holds the pods bound to this node, nodeWatch its Node, and
 	// serviceWatch the Services that become variables.
-	podWatch, nodeWatch, serviceWatch                       cache.SharedInformer
-	podsChanged, mirrorsChanged, nodeChanged, memoryChanged signal
-	registered                                              chan struct{}
-	tasks                                                   sync.WaitGroup
+	podWatch, nodeWatch, serviceWatch                                    cache.SharedInformer
+	podsChanged, mirrorsChanged, nodeChanged, pressureChanged, restarted signal
+	registered                                                           chan struct{}
+	tasks                                                                sync.WaitGroup
 
-	size    atomic.Pointer[v1.ResourceList]
-	resized atomic.Bool
+	size      atomic.Pointer[v1.ResourceList]
+	resized   atomic.Bool
+	troubles  latest.Value[Troubles]
+	relisting latest.Value[relisting]
 
 	mu        sync.Mutex
+	ended     bool
 	health    health
 	manifests []manifest.File
 	// pods holds the pods that the API or a manifest lists. Only runPods changes it.
@@ -150,34 +161,30 @@ func newAgent(cfg Config) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	api := rest.CopyConfig(cfg.API)
-	api.ContentType = kruntime.ContentTypeProtobuf
-	api.UserAgent = "kubelet/" + cfg.Version
-	// A pod has one request in flight at most, which is limit enough.
-	api.QPS, api.RateLimiter = -1, nil
+	if cfg.Observe == nil {
+		cfg.Observe = func(tap.Action) {}
+	}
+	a := &Agent{
+		cfg: cfg, bootID: string(uuid.NewUUID()), callers: connrotation.NewConnectionTracker(),
+		podsChanged: newSignal(), mirrorsChanged: newSignal(), nodeChanged: newSignal(), pressureChanged: newSignal(), restarted: newSignal(),
+		registered: make(chan struct{}),
+		pods:       map[podKey]*managedPod{},
+	}
+	api, err := a.link.open(cfg.API, cfg.Version)
+	if err != nil {
+		return nil, err
+	}
 	client, err := kubernetes.NewForConfig(api)
 	if err != nil {
 		return nil, err
 	}
 	api.Timeout = leaseInterval
-	leaseClient, err := kubernetes.NewForConfig(api)
-	if err != nil {
+	if a.leaseClient, err = kubernetes.NewForConfig(api); err != nil {
 		return nil, err
 	}
-	if cfg.Observe == nil {
-		cfg.Observe = func(tap.Action) {}
-	}
-	a := &Agent{
-		cfg:         cfg,
-		client:      client,
-		leaseClient: leaseClient,
-		shared: &pod.Node{
-			Name: cfg.Name, Address: cfg.Address, ClusterDNS: cfg.ClusterDNS, Dial: cfg.Dial,
-			Addresses: addresses, API: client.CoreV1(), Objects: object.NewCache(client.CoreV1()), Observe: cfg.Observe,
-		},
-		podsChanged: newSignal(), mirrorsChanged: newSignal(), nodeChanged: newSignal(), memoryChanged: newSignal(),
-		registered: make(chan struct{}),
-		pods:       map[podKey]*managedPod{},
+	a.client, a.shared = client, &pod.Node{
+		Name: cfg.Name, Address: cfg.Address, ClusterDNS: cfg.ClusterDNS, Dial: cfg.Dial, MountProblem: a.mountProblem,
+		Addresses: addresses, API: client.CoreV1(), Objects: object.NewCache(client.CoreV1()), Observe: cfg.Observe,
 	}
 	a.size.Store(new(cfg.Capacity.DeepCopy()))
 	a.shared.Object, a.shared.Services = a.currentNode, a.services
@@ -222,6 +229,8 @@ func (a *Agent) Run(ctx context.Context) error {
 		return fmt.Errorf("node %q: clearing old logs: %w", a.cfg.Name, err)
 	}
 	ctx, cancel := context.WithCancel(ctx)
+	context.AfterFunc(ctx, a.hangUp)
+	defer a.Reconnect()
 	defer a.recordEvents(ctx)()
 	defer a.tasks.Wait()
 	defer cancel()
@@ -245,6 +254,11 @@ func (a *Agent) join(ctx context.Context) {
 	if !await(ctx, a.cfg.APIUp) || !a.register(ctx) {
 		return
 	}
+	a.tasks.Go(func() {
+		for await(ctx, a.restarted) && a.register(ctx) {
+			a.retryPods()
+		}
+	})
 	a.tasks.Go(func() { a.renewLease(ctx) })
 	watches := []cache.SharedInformer{a.podWatch, a.nodeWatch, a.serviceWatch}
 	for _, watch := range watches {
@@ -258,7 +272,7 @@ func (a *Agent) join(ctx context.Context) {
 	close(a.registered)
 	a.podsChanged.raise()
 	a.tasks.Go(func() { converge(ctx, a.nodeChanged, a.keepNodeStatus) })
-	a.tasks.Go(func() { converge(ctx, a.memoryChanged, (&memoryMonitor{agent: a}).check) })
+	a.tasks.Go(func() { converge(ctx, a.pressureChanged, (&pressureMonitor{agent: a}).check) })
 	mirrors := &mirrors{agent: a, written: map[string]time.Time{}}
 	converge(ctx, a.mirrorsChanged, mirrors.reconcile)
 }

@@ -13,8 +13,16 @@ import (
 
 // health is what the node's conditions depend on. Its zero value is a healthy node.
 type health struct {
-	memoryPressure bool
-	runtimeProblem string
+	memoryPressure, diskPressure bool
+	runtimeProblem, plegProblem  string
+}
+
+// notReady is the message of a Ready condition that is false, or else empty.
+func (h health) notReady() string {
+	if h.runtimeProblem != "" && h.plegProblem != "" {
+		return fmt.Sprintf("[%s, %s]", h.runtimeProblem, h.plegProblem)
+	}
+	return h.runtimeProblem + h.plegProblem
 }
 
 // nodeCondition comes with the event for reaching it.
@@ -31,13 +39,17 @@ func (h health) conditions() []nodeCondition {
 	if h.memoryPressure {
 		memory = of(v1.NodeMemoryPressure, v1.ConditionTrue, "KubeletHasInsufficientMemory", "kubelet has insufficient memory available", "NodeHasInsufficientMemory")
 	}
+	disk := of(v1.NodeDiskPressure, v1.ConditionFalse, "KubeletHasNoDiskPressure", "kubelet has no disk pressure", "NodeHasNoDiskPressure")
+	if h.diskPressure {
+		disk = of(v1.NodeDiskPressure, v1.ConditionTrue, "KubeletHasDiskPressure", "kubelet has disk pressure", "NodeHasDiskPressure")
+	}
 	ready := of(v1.NodeReady, v1.ConditionTrue, "KubeletReady", "kubelet is posting ready status", "NodeReady")
-	if h.runtimeProblem != "" {
-		ready = of(v1.NodeReady, v1.ConditionFalse, "KubeletNotReady", h.runtimeProblem, "NodeNotReady")
+	if h.notReady() != "" {
+		ready = of(v1.NodeReady, v1.ConditionFalse, "KubeletNotReady", h.notReady(), "NodeNotReady")
 	}
 	return []nodeCondition{
 		memory,
-		of(v1.NodeDiskPressure, v1.ConditionFalse, "KubeletHasNoDiskPressure", "kubelet has no disk pressure", "NodeHasNoDiskPressure"),
+		disk,
 		of(v1.NodePIDPressure, v1.ConditionFalse, "KubeletHasSufficientPID", "kubelet has sufficient PID available", "NodeHasSufficientPID"),
 		ready,
 	}
@@ -68,8 +80,16 @@ func (a *Agent) setHealth(change func(*health)) {
 	case after.runtimeProblem != before.runtimeProblem && after.runtimeProblem != "":
 		event.Outcome, event.Message = wire.OutcomeFailed, after.runtimeProblem
 		what = fmt.Sprintf("has not reached its container runtime for %s (30s in production), and reports NotReady", runtimePatience)
-	case after.runtimeProblem != before.runtimeProblem:
+	case after.plegProblem != before.plegProblem && after.plegProblem != "":
+		event.Outcome, event.Message = wire.OutcomeFailed, after.plegProblem
+		what = fmt.Sprintf("has waited %s (3m0s in production) for its container runtime to list the containers, and reports NotReady", PLEGThreshold)
+	case after.notReady() != before.notReady():
 		what = "reaches its container runtime again, and reports Ready"
+	case after.diskPressure && !before.diskPressure:
+		event.Outcome, event.Message = wire.OutcomeFailed, "kubelet has disk pressure"
+		what = "finds the node short of disk space, and reports DiskPressure"
+	case after.diskPressure != before.diskPressure:
+		what = fmt.Sprintf("has had enough disk space for %s (5m0s in production), and clears DiskPressure", eviction.TransitionPeriod)
 	case after.memoryPressure:
 		event.Outcome, event.Message = wire.OutcomeFailed, "kubelet has insufficient memory available"
 		what = "finds the node short of memory, and reports MemoryPressure"

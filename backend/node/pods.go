@@ -13,6 +13,7 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	kubetypes "k8s.io/kubernetes/pkg/kubelet/types"
 
+	"controlplane.example/playground/backend/gate"
 	"controlplane.example/playground/backend/node/pod"
 )
 
@@ -45,7 +46,7 @@ type managedPod struct {
 func (a *Agent) runPods(ctx context.Context) {
 	// The latest static pod of each name, which the next one must wait for.
 	lastStatic := map[string]*managedPod{}
-	for await(ctx, a.podsChanged) {
+	for await(ctx, a.podsChanged) && gate.Wait(ctx, &a.shared.Halt) == nil {
 		listed := map[podKey]bool{}
 		bound, mirrors := a.boundPods()
 		for _, p := range a.manifestPods() {

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -16,14 +17,17 @@ const (
 	alertInterval   = time.Second
 )
 
-// memoryMonitor evicts one pod at a time while the node is short of memory.
-type memoryMonitor struct {
-	agent     *Agent
-	lastShort time.Time
+// pressureMonitor evicts one pod at a time while the node is short of memory or disk.
+type pressureMonitor struct {
+	agent                 *Agent
+	lastShort, lastFilled time.Time
 }
 
-func (m *memoryMonitor) check(ctx context.Context) (again time.Duration, _ error) {
+func (m *pressureMonitor) check(ctx context.Context) (again time.Duration, _ error) {
 	a := m.agent
+	if a.shared.Halt.IsShut() {
+		return 0, nil
+	}
 	var workers []*pod.Worker
 	var candidates []eviction.Candidate
 	freeing := false
@@ -35,22 +39,35 @@ func (m *memoryMonitor) check(ctx context.Context) (again time.Duration, _ error
 		workers, candidates = append(workers, worker), append(candidates, candidate)
 		freeing = freeing || worker.Failing()
 	}
-	size := a.capacity()
+	size, troubles := a.capacity(), a.currentTroubles()
 	capacity := size.Memory().Value()
-	available := eviction.Available(capacity, candidates)
+	available := eviction.Available(min(capacity, cmp.Or(troubles.MemoryLeft, capacity)), candidates)
 	short := capacity > 0 && available < eviction.Threshold
 	if short {
 		m.lastShort = time.Now()
 	}
-	pressure := time.Since(m.lastShort) < eviction.TransitionPeriod
-	a.setHealth(func(h *health) { h.memoryPressure = pressure })
-	if short && !freeing {
-		if victim := eviction.Victim(candidates); victim >= 0 {
-			a.nodeEvent(v1.EventTypeWarning, "EvictionThresholdMet", "Attempting to reclaim memory")
-			workers[victim].Evict(eviction.Message(candidates[victim], available))
+	if troubles.DiskFull {
+		m.lastFilled = time.Now()
+	}
+	memory, disk := time.Since(m.lastShort) < eviction.TransitionPeriod, time.Since(m.lastFilled) < eviction.TransitionPeriod
+	a.setHealth(func(h *health) { h.memoryPressure = memory })
+	a.setHealth(func(h *health) { h.diskPressure = disk })
+
+	evict := func(resource v1.ResourceName, victim int, message func() string) {
+		if victim >= 0 {
+			a.nodeEvent(v1.EventTypeWarning, "EvictionThresholdMet", "Attempting to reclaim "+string(resource))
+			workers[victim].Evict(resource, message())
 		}
 	}
-	if pressure || available < capacity/2 {
+	switch {
+	case freeing:
+	case short:
+		victim := eviction.Victim(candidates)
+		evict(v1.ResourceMemory, victim, func() string { return eviction.Message(candidates[victim], available) })
+	case troubles.DiskFull:
+		evict(v1.ResourceEphemeralStorage, eviction.DiskVictim(candidates), func() string { return eviction.DiskMessage(size.StorageEphemeral().Value()) })
+	}
+	if memory || disk || available < capacity/2 {
 		return alertInterval, nil
 	}
 	return monitorInterval, nil

@@ -18,18 +18,19 @@ import (
 	"k8s.io/utils/clock"
 )
 
-// The kubelet's defaults.
 const (
-	kubeletPort   = 10250
-	leaseSeconds  = 40
-	leaseInterval = 10 * time.Second
+	kubeletPort = 10250
+	// The kubelet's lease lasts 40 s and is renewed every 10 s. Ours must be renewed
+	// several times within the node controller's shortened grace period.
+	leaseSeconds  = 16
+	leaseInterval = 4 * time.Second
 	// reportInterval is how often an unchanged status is posted. The lease is
 	// the heartbeat in between.
 	reportInterval = 5 * time.Minute
 )
 
 // register reports whether the Node was created or taken over before ctx ended.
-// As with the kubelet, a Node deleted after that stays deleted until the next run.
+// As with the kubelet, a Node deleted after that stays deleted until the agent restarts.
 func (a *Agent) register(ctx context.Context) bool {
 	a.nodeEvent(v1.EventTypeNormal, "Starting", "Starting kubelet.")
 	converge(ctx, nil, func(ctx context.Context) (time.Duration, error) {
@@ -87,6 +88,9 @@ func (a *Agent) postStatus(ctx context.Context, old, updated *v1.Node) error {
 	}
 	if _, err := a.client.CoreV1().Nodes().Patch(ctx, a.cfg.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status"); err != nil {
 		return fmt.Errorf("posting the status of node %s: %w", a.cfg.Name, err)
+	}
+	if was := old.Status.NodeInfo.BootID; was != "" && was != a.bootID {
+		a.nodeEvent(v1.EventTypeWarning, "Rebooted", fmt.Sprintf("Node %s has been rebooted, boot id: %s", a.cfg.Name, a.bootID))
 	}
 	a.announceConditions(&old.Status)
 	return nil
@@ -163,7 +167,7 @@ func (a *Agent) status(old *v1.NodeStatus, now time.Time) v1.NodeStatus {
 	s.DeclaredFeatures = []string{"RestartAllContainersOnContainerExits"}
 	info := c.Runtime.Info()
 	s.NodeInfo = v1.NodeSystemInfo{
-		KubeletVersion: c.Version, ContainerRuntimeVersion: info.Name + "://" + info.Version,
+		BootID: a.bootID, KubeletVersion: c.Version, ContainerRuntimeVersion: info.Name + "://" + info.Version,
 		OSImage: "Control Plane Playground", OperatingSystem: "linux", Architecture: goruntime.GOARCH,
 	}
 	for _, want := range a.currentHealth().conditions() {

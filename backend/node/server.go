@@ -40,7 +40,7 @@ func (a *Agent) serve(ctx context.Context) error {
 	}
 	defer func() { _ = server.Close() }()
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	err := server.Serve(tls.NewListener(a.cfg.Listener, a.cfg.TLS))
+	err := server.Serve(tls.NewListener(haltable{a.cfg.Listener, a}, a.cfg.TLS))
 	if ctx.Err() != nil {
 		return nil
 	}

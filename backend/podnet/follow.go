@@ -41,18 +41,16 @@ func (n *Network) Follow(ctx context.Context, client kubernetes.Interface, obser
 		allSlices, _ := endpointSlices.Lister().List(labels.Everything())
 		table := service.NewTable(allServices, allSlices)
 		before := n.table.Swap(table)
+		var who string
 		n.change(func() {
-			for _, node := range n.nodes {
-				node.proxy.Sync(table, start)
-			}
-			if n.api == nil {
-				n.api = api
+			if who = n.syncAll(start); n.api == nil {
+				n.api, n.observe = api, observe
 				close(n.synced)
 			}
 		})
 		for name, s := range table.Services {
 			if now := readyAddresses(s); s.Spec.ClusterIP != v1.ClusterIPNone && !slices.Equal(now, readyAddresses(before.Services[name])) {
-				observe(synced(s, now, start))
+				observe(synced(who, s, now, start))
 			}
 		}
 		return nil
@@ -88,18 +86,18 @@ func readyAddresses(s *service.Service) (addresses []netip.Addr) {
 }
 
 // synced describes a change of a Service's backends, as the work of its latest slice.
-func synced(s *service.Service, backends []netip.Addr, start time.Time) tap.Action {
+func synced(who string, s *service.Service, backends []netip.Addr, start time.Time) tap.Action {
 	action := tap.Action{Event: wire.Event{
 		Time: start, Micros: time.Since(start).Microseconds(), Stage: wire.StageProxy, Outcome: wire.OutcomeOK,
 		Actor: wire.ComponentNetwork, Component: wire.ComponentNetwork,
 		Object:  &wire.ObjectRef{Kind: "Service", Namespace: s.Namespace, Name: s.Name, UID: string(s.UID)},
-		Summary: fmt.Sprintf("Each node's proxy now spreads connections to Service %s over %d ready pods.", s.Name, len(backends)),
+		Summary: fmt.Sprintf("%s now spreads connections to Service %s over %d ready pods.", who, s.Name, len(backends)),
 	}}
 	switch len(backends) {
 	case 0:
-		action.Event.Summary = fmt.Sprintf("Each node's proxy is left with no ready pod for Service %s.", s.Name)
+		action.Event.Summary = fmt.Sprintf("%s is left with no ready pod for Service %s.", who, s.Name)
 	case 1:
-		action.Event.Summary = fmt.Sprintf("Each node's proxy now sends connections to Service %s on to %s.", s.Name, backends[0])
+		action.Event.Summary = fmt.Sprintf("%s now sends connections to Service %s on to %s.", who, s.Name, backends[0])
 	}
 	for _, slice := range s.Slices {
 		if revision, _ := strconv.ParseInt(slice.ResourceVersion, 10, 64); revision > action.Revision {

@@ -4,6 +4,8 @@
 //	network.go  who is at which address
 //	route.go    a connection's way: Service rules, then policy, then the listener
 //	follow.go   the API objects behind those decisions
+//	sync.go     when each node's proxy gets its rules
+//	trouble.go  a node that is cut off, or drops packets
 //	runtime.go  plugs pods in
 //	proxy.go    lets host processes in
 //
@@ -21,6 +23,11 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"golang.org/x/time/rate"
+
+	"controlplane.example/playground/backend/gate"
+	"controlplane.example/playground/backend/tap"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -42,13 +49,28 @@ type Network struct {
 	nodes map[netip.Addr]*node
 	pods  map[netip.Addr]*pod
 	// ports holds the listeners that are not in a runtime's pod.
-	ports map[port]acceptor
+	ports   map[port]acceptor
+	observe func(tap.Action)
+}
+
+// Node is a machine on the network.
+type Node struct {
+	Name    string
+	Address netip.Addr
+	Pods    netip.Prefix
+	// Worker nodes take the connections from [Outside].
+	Worker bool
 }
 
 type node struct {
-	name    string
-	address netip.Addr
-	proxy   *service.Proxy
+	Node
+	proxy *service.Proxy
+	// cable is shut while the node is cut off.
+	cable       gate.Gate
+	dropReports rate.Sometimes
+	// These belong to the network's lock.
+	troubles Troubles
+	sync     syncing
 }
 
 type pod struct {
@@ -68,7 +90,7 @@ type acceptor func(ctx context.Context, from netip.Addr) (net.Conn, error)
 
 // New returns a network with nothing on it.
 func New() *Network {
-	n := &Network{synced: make(chan struct{}), nodes: map[netip.Addr]*node{}, pods: map[netip.Addr]*pod{}, ports: map[port]acceptor{}}
+	n := &Network{synced: make(chan struct{}), nodes: map[netip.Addr]*node{}, pods: map[netip.Addr]*pod{}, ports: map[port]acceptor{}, observe: func(tap.Action) {}}
 	n.table.Store(&service.Table{})
 	return n
 }
@@ -79,14 +101,18 @@ func (n *Network) change(f func()) {
 	f()
 }
 
-// AddNode puts a node, with a Service proxy of its own, at an address.
-func (n *Network) AddNode(name string, address netip.Addr) (remove func()) {
-	added := &node{name, address, service.NewProxy(name, address)}
+// AddNode puts a node on the network, with a Service proxy of its own.
+func (n *Network) AddNode(machine Node) (remove func()) {
+	added := &node{Node: machine, proxy: service.NewProxy(machine.Name, machine.Address), dropReports: rate.Sometimes{Interval: dropReport}}
 	n.change(func() {
-		added.proxy.Sync(n.table.Load(), time.Now())
-		n.nodes[address] = added
+		n.syncNow(added, time.Now())
+		n.nodes[machine.Address] = added
 	})
-	return func() { n.change(func() { delete(n.nodes, address) }) }
+	return func() {
+		// This lets go of the connections that a cut has held.
+		n.SetTroubles(machine.Address, Troubles{})
+		n.change(func() { delete(n.nodes, machine.Address) })
+	}
 }
 
 // AddAddon makes NetworkPolicy see an address as a pod in kube-system with the

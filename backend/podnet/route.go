@@ -1,12 +1,19 @@
 package podnet
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"math/rand/v2"
 	"net"
 	"net/netip"
+	"reflect"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"controlplane.example/playground/backend/gate"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -23,78 +30,146 @@ var (
 	NodeRange    = netip.MustParsePrefix("10.0.0.0/24")
 	// BalancerRange holds the addresses of LoadBalancer Services.
 	BalancerRange = netip.MustParsePrefix("10.0.1.0/24")
+	// Outside is the user's address, which is on no node. It reaches a Service as
+	// through a load balancer: by the proxy of any worker that is on the network.
+	Outside = netip.MustParseAddr("10.0.0.254")
 )
 
 // synTimeout is when Linux gives up on a connection that gets no answer.
 const synTimeout = 127 * time.Second
 
-// Dial connects from a node's or a pod's address.
+// Dial connects from a node's or a pod's address, or from [Outside].
 func (n *Network) Dial(ctx context.Context, from netip.Addr, protocol runtime.Protocol, to netip.AddrPort) (net.Conn, error) {
-	accept, source, err := n.route(from, protocol, to)
-	var conn net.Conn
-	switch {
-	case accept != nil:
-		conn, err = accept(ctx, source)
-	case err == nil:
-		select {
-		case <-ctx.Done():
-			err = ctx.Err()
-		case <-time.After(synTimeout):
-			err = syscall.ETIMEDOUT
-		}
-	}
+	conn, err := n.connect(ctx, from, protocol, to)
 	if err != nil {
 		return nil, &net.OpError{Op: "dial", Net: string(protocol), Addr: net.TCPAddrFromAddrPort(to), Err: err}
 	}
 	return conn, nil
 }
 
-// route returns who takes a connection and the source that they see. With neither
-// an acceptor nor an error, its packets are dropped.
-func (n *Network) route(from netip.Addr, protocol runtime.Protocol, to netip.AddrPort) (acceptor, netip.Addr, error) {
-	n.mu.RLock()
-	defer n.mu.RUnlock()
-	kind := v1.Protocol(strings.ToUpper(string(protocol)))
-	source, verdict := from, service.Untouched
-	// No Service may take over a port of the control plane, as by an external IP.
-	if rules := n.rulesFor(from, to.Addr()); rules != nil && n.ports[port{protocol, to}] == nil {
-		source, to, verdict = rules.proxy.Route(kind, from, to, time.Now())
+func (n *Network) connect(ctx context.Context, from netip.Addr, protocol runtime.Protocol, to netip.AddrPort) (net.Conn, error) {
+	f := n.route(from, protocol, to)
+	patience, cancel := context.WithTimeoutCause(ctx, synTimeout, syscall.ETIMEDOUT)
+	defer cancel()
+	if n.handshake(patience, f.path, f.to) == nil {
+		switch accept, err := n.deliver(f); {
+		case err != nil:
+			return nil, err
+		case accept != nil:
+			conn, err := accept(ctx, f.source)
+			if err != nil || len(f.path.cables) == 0 {
+				return conn, err
+			}
+			return gate.Hold(conn, f.path.cables...), nil
+		}
 	}
-	if verdict == service.Untouched {
-		to = n.hostPort(kind, to)
-	}
-	target := n.pods[to.Addr()]
-	switch {
-	case verdict == service.Rejected:
-		return nil, source, syscall.ECONNREFUSED
-	case verdict == service.Dropped, !n.allows(from, source, to, kind):
-		return nil, source, nil
-	case n.ports[port{protocol, to}] != nil:
-		return n.ports[port{protocol, to}], source, nil
-	case target != nil && target.sandbox != nil:
-		return func(ctx context.Context, source netip.Addr) (net.Conn, error) {
-			return target.sandbox.Dial(ctx, protocol, source, int(to.Port()))
-		}, source, nil
-	case target != nil, n.nodes[to.Addr()] != nil:
-		return nil, source, syscall.ECONNREFUSED
-	case PodRange.Contains(to.Addr()), NodeRange.Contains(to.Addr()):
-		return nil, source, syscall.EHOSTUNREACH
-	case ServiceRange.Contains(to.Addr()), BalancerRange.Contains(to.Addr()):
-		return nil, source, nil
-	}
-	return nil, source, syscall.ENETUNREACH
+	<-patience.Done()
+	return nil, cmp.Or(ctx.Err(), context.Cause(patience))
 }
 
-// rulesFor returns the node whose proxy sees a connection: the one that is
-// dialled, or else the client's own.
-func (n *Network) rulesFor(from, to netip.Addr) *node {
-	if dialled := n.nodes[to]; dialled != nil {
-		return dialled
+// flow is a connection after the Service rules.
+type flow struct {
+	protocol runtime.Protocol
+	// source is the client as the server sees it.
+	client, source netip.Addr
+	to             netip.AddrPort
+	verdict        service.Verdict
+	path           path
+}
+
+func (f flow) kind() v1.Protocol { return v1.Protocol(strings.ToUpper(string(f.protocol))) }
+
+func (n *Network) route(from netip.Addr, protocol runtime.Protocol, to netip.AddrPort) flow {
+	n.mu.RLock()
+	defer n.mu.RUnlock()
+	f := flow{protocol: protocol, client: from, source: from, to: to}
+	var via *node
+	// No Service may take over a port of the control plane, as by an external IP.
+	if n.ports[port{protocol, to}] == nil {
+		for _, via = range n.rulesFor(f) {
+			if f.source, f.to, f.verdict = via.proxy.Route(f.kind(), from, to, time.Now()); f.verdict != service.Dropped {
+				break
+			}
+		}
 	}
-	if client := n.pods[from]; client != nil {
-		return client.node
+	if f.verdict == service.Untouched {
+		f.to, via = n.hostPort(f.kind(), to), nil
 	}
-	return n.nodes[from]
+	f.path = n.pathOf(from, via, f.to.Addr())
+	return f
+}
+
+// deliver returns who takes a connection. With neither an acceptor nor an error,
+// its packets are dropped.
+func (n *Network) deliver(f flow) (acceptor, error) {
+	n.mu.RLock()
+	defer n.mu.RUnlock()
+	to := f.to.Addr()
+	target, host, listener := n.pods[to], n.nodes[to], n.ports[port{f.protocol, f.to}]
+	switch {
+	case f.verdict == service.Rejected, host != nil && host.troubles.Closed == f.to.Port():
+		return nil, syscall.ECONNREFUSED
+	case f.verdict == service.Dropped, !n.allows(f.client, f.source, f.to, f.kind()):
+		return nil, nil
+	case listener != nil:
+		return listener, nil
+	case target != nil && target.sandbox != nil:
+		return func(ctx context.Context, source netip.Addr) (net.Conn, error) {
+			return target.sandbox.Dial(ctx, f.protocol, source, int(f.to.Port()))
+		}, nil
+	case target != nil, host != nil:
+		return nil, syscall.ECONNREFUSED
+	case PodRange.Contains(to), NodeRange.Contains(to):
+		return nil, syscall.EHOSTUNREACH
+	case ServiceRange.Contains(to), BalancerRange.Contains(to):
+		return nil, nil
+	}
+	return nil, syscall.ENETUNREACH
+}
+
+// rulesFor returns the nodes whose proxies may see a connection, in the order in
+// which to try them: the one that is dialled, or else the client's own.
+func (n *Network) rulesFor(f flow) []*node {
+	if one := cmp.Or(n.nodes[f.to.Addr()], n.nodeOf(f.client)); one != nil {
+		return []*node{one}
+	}
+	entries := slices.DeleteFunc(slices.Collect(maps.Values(n.nodes)), func(node *node) bool { return node.troubles.Cut })
+	if slices.ContainsFunc(entries, func(node *node) bool { return node.Worker }) {
+		entries = slices.DeleteFunc(entries, func(node *node) bool { return !node.Worker })
+	}
+	slices.SortFunc(entries, func(a, b *node) int { return a.Address.Compare(b.Address) })
+	// Each proxy has its own memory of a client's backend.
+	if len(entries) > 0 && !entries[0].proxy.Sticks(f.kind(), f.to) {
+		rand.Shuffle(len(entries), reflect.Swapper(entries))
+	}
+	return entries
+}
+
+// nodeOf returns the node that has an address, or whose pods' range does, or nil.
+func (n *Network) nodeOf(address netip.Addr) *node {
+	for _, node := range n.nodes {
+		if node.Address == address || node.Pods.Contains(address) {
+			return node
+		}
+	}
+	return nil
+}
+
+// pathOf returns the way between two addresses, by a node's proxy unless via is nil.
+func (n *Network) pathOf(from netip.Addr, via *node, to netip.Addr) (p path) {
+	first, last := n.nodeOf(from), n.nodeOf(to)
+	if to.IsLoopback() {
+		return p
+	}
+	for _, node := range []*node{first, via, last} {
+		if node != nil && !slices.Contains(p.nodes, node) {
+			p.nodes, p.cables = append(p.nodes, node), append(p.cables, &node.cable)
+		}
+	}
+	if first == last && len(p.nodes) == 1 && first != nil {
+		p.cables = nil
+	}
+	return p
 }
 
 // hostPort turns a port of a node into that of the pod which has claimed it.
@@ -132,7 +207,7 @@ func (n *Network) allows(client, source netip.Addr, to netip.AddrPort, protocol 
 		return false
 	}
 	// No policy can keep a pod's own node out.
-	if target := n.pods[to.Addr()]; target != nil && target.node != nil && target.node.address == source {
+	if target := n.pods[to.Addr()]; target != nil && target.node != nil && target.node.Address == source {
 		return true
 	}
 	flow.From = n.peer(source)
@@ -160,5 +235,6 @@ func (n *Network) peer(address netip.Addr) policy.Peer {
 func (n *Network) ping(from, to netip.Addr) bool {
 	n.mu.RLock()
 	defer n.mu.RUnlock()
-	return (n.nodes[to] != nil || n.pods[to] != nil) && n.allows(from, from, netip.AddrPortFrom(to, 0), "")
+	cut := slices.ContainsFunc(n.pathOf(from, nil, to).cables, (*gate.Gate).IsShut)
+	return !cut && (n.nodes[to] != nil || n.pods[to] != nil) && n.allows(from, from, netip.AddrPortFrom(to, 0), "")
 }

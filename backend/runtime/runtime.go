@@ -106,7 +106,7 @@ type Container interface {
 	// written. It may be called more than once.
 	Wait() Exit
 	// Stop asks a started container to end, kills it after grace or when ctx
-	// ends, and returns once it has exited.
+	// ends, and returns once it has exited. With no grace it only kills.
 	Stop(ctx context.Context, grace time.Duration)
 	// Exec runs a command in a running container and returns its exit code. An
 	// error means that it did not run, or that ctx ended first.

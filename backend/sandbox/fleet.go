@@ -9,32 +9,17 @@ import (
 
 	"controlplane.example/playground/backend/controlplane"
 	"controlplane.example/playground/backend/node"
-	"controlplane.example/playground/backend/runtime/process"
 )
-
-// machine is a running node.
-type machine struct {
-	controlplane.Node
-	agent *node.Agent
-	// host runs the control plane's processes. A worker has none.
-	host *process.Runtime
-	// powerOff returns once the agent and its containers have stopped.
-	powerOff func()
-}
-
-func (m *machine) isRegistered() bool {
-	select {
-	case <-m.agent.Registered():
-		return true
-	default:
-		return false
-	}
-}
 
 // fleet is the machines that exist, whatever the API says.
 type fleet struct {
+	// changing is held while a machine is added, resized, troubled or booted.
+	changing sync.Mutex
+
 	mu       sync.Mutex
 	machines map[string]*machine
+	// dark holds the zones that have no power.
+	dark []string
 }
 
 // set adds a machine, or with nil removes one.
@@ -58,6 +43,39 @@ func (f *fleet) all() []*machine {
 	return slices.SortedFunc(maps.Values(f.machines), func(a, b *machine) int { return strings.Compare(a.Name, b.Name) })
 }
 
+func (f *fleet) names() (names []string) {
+	for _, m := range f.all() {
+		names = append(names, m.Name)
+	}
+	return names
+}
+
+// zones lists those that have a machine, or no power.
+func (f *fleet) zones() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	zones := slices.Clone(f.dark)
+	for _, m := range f.machines {
+		zones = append(zones, m.Zone)
+	}
+	slices.Sort(zones)
+	return slices.Compact(zones)
+}
+
+func (f *fleet) setDark(zone string, dark bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.dark = slices.DeleteFunc(f.dark, func(z string) bool { return z == zone }); dark {
+		f.dark = append(f.dark, zone)
+	}
+}
+
+func (f *fleet) isDark(zone string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Contains(f.dark, zone)
+}
+
 func (f *fleet) find(name string) (controlplane.Node, bool) {
 	if m := f.get(name); m != nil {
 		return m.Node, true
@@ -65,8 +83,9 @@ func (f *fleet) find(name string) (controlplane.Node, bool) {
 	return controlplane.Node{}, false
 }
 
+// usage leaves out the nodes that a metrics server could not ask.
 func (f *fleet) usage(ctx context.Context) []node.PodUsage {
-	machines := f.all()
+	machines := slices.DeleteFunc(f.all(), func(m *machine) bool { return !m.answers() })
 	usages := make([][]node.PodUsage, len(machines))
 	var reads sync.WaitGroup
 	for i, m := range machines {

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"crypto/tls"
+	"fmt"
 	"net"
 	"net/netip"
 	"path/filepath"
@@ -15,25 +16,65 @@ import (
 	"controlplane.example/playground/backend/controlplane"
 	"controlplane.example/playground/backend/node"
 	"controlplane.example/playground/backend/runtime"
+	"controlplane.example/playground/backend/runtime/cri"
 	"controlplane.example/playground/backend/tap"
 )
 
 func (s *sandbox) observe(action tap.Action) { s.recorder.Observe(tap.Record{Action: &action}) }
 
-func (s *sandbox) powerOn(n controlplane.Node, capacity v1.ResourceList) error {
+// machine is one boot of a node. After a power cut it stays in the fleet, for its
+// status and logs, until the next boot takes its place.
+type machine struct {
+	*hardware
+	agent *node.Agent
+	// containers runs the pods, and processes, unless it is nil, the control plane.
+	containers, processes *cri.Service
+	// life ends, and stopped closes once the agent and its containers have.
+	life    context.Context
+	end     context.CancelCauseFunc
+	stopped chan struct{}
+}
+
+func (m *machine) isRegistered() bool {
+	select {
+	case <-m.agent.Registered():
+		return true
+	default:
+		return false
+	}
+}
+
+// pods lists what the machine's runtimes have, with no help from the agent or the API.
+func (m *machine) pods(ctx context.Context) ([]cri.Pod, error) {
+	if m.life.Err() != nil {
+		return nil, fmt.Errorf("%s is powered off", m.Name)
+	}
+	pods, err := m.containers.List(ctx)
+	if err != nil || m.processes == nil {
+		return pods, err
+	}
+	static, err := m.processes.List(ctx)
+	return append(static, pods...), err
+}
+
+// bootMachine starts an agent on h, once the previous boot, if any, has been cleared away.
+func (s *sandbox) bootMachine(h *hardware, previous *machine) (*machine, error) {
+	n := h.Node
 	serving, err := s.plane.TLS(n.Name, controlplane.ClusterCA)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	serving.ClientAuth, serving.VerifyConnection = tls.RequireAndVerifyClientCert, controlplane.OnlyAPIServer
 	version, _ := controlplane.Versions()
-	m := &machine{Node: n}
+	m := &machine{hardware: h, stopped: make(chan struct{})}
+	m.life, m.end = context.WithCancelCause(s.ctx)
+	m.containers = cri.New(m.life, s.network.Plug(n.Address, s.engine.Node(n.Name)))
 	config := node.Config{
-		Name: n.Name, Address: n.Address, PodCIDR: n.PodCIDR, Capacity: capacity, Version: version,
+		Name: n.Name, Address: n.Address, PodCIDR: n.PodCIDR, Capacity: h.capacity, Version: version,
 		// The cloud controller lifts this taint when it has labelled the node.
 		Taints:     []v1.Taint{{Key: cloudapi.TaintExternalCloudProvider, Value: "true", Effect: v1.TaintEffectNoSchedule}},
 		ProviderID: cloud.ProviderID(n.Name), ClusterDNS: clusterDNS,
-		API: s.plane.REST(n.Name), APIUp: s.boot.apiUp, Runtime: s.network.Plug(n.Address, s.engine.Node(n.Name)),
+		API: s.plane.REST(n.Name), APIUp: s.boot.apiUp, Runtime: m.containers,
 		LogDir:   filepath.Join(s.plane.Dir, n.Name, "logs"),
 		Listener: s.network.Listen(netip.AddrPortFrom(n.Address, controlplane.KubeletPort)), TLS: serving,
 		Observe: s.observe,
@@ -42,28 +83,25 @@ func (s *sandbox) powerOn(n controlplane.Node, capacity v1.ResourceList) error {
 		},
 	}
 	if n.ControlPlane {
-		m.host = s.hostRuntime(n)
+		m.processes = cri.New(m.life, h.host)
 		config.Taints = append(config.Taints, v1.Taint{Key: controlPlaneRole, Effect: v1.TaintEffectNoSchedule})
-		config.ManifestDir, config.HostRuntime = s.plane.ManifestDir(n), m.host
+		config.ManifestDir, config.HostRuntime = s.plane.ManifestDir(n), m.processes
 		config.IsHostPod = func(pod *v1.Pod) bool { return controlplane.IsBuiltIn(pod.Spec.Containers[0].Command) }
 	}
 	if m.agent, err = node.New(config); err != nil {
-		return err
+		m.end(err)
+		return nil, err
 	}
-	ctx, cancel := context.WithCancel(s.ctx)
-	stopped := make(chan struct{})
-	m.powerOff = func() {
-		cancel()
-		<-stopped
-	}
-	unplug := s.network.AddNode(n.Name, n.Address)
+	s.afflict(m)
 	s.fleet.set(n.Name, m)
 	s.running.Go(func() {
-		defer close(stopped)
-		defer unplug()
-		if err := m.agent.Run(ctx); err != nil {
+		defer close(m.stopped)
+		if previous != nil {
+			<-previous.stopped
+		}
+		if err := m.agent.Run(m.life); err != nil {
 			klog.ErrorS(err, "Node agent stopped", "node", n.Name)
 		}
 	})
-	return nil
+	return m, nil
 }

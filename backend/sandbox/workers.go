@@ -5,18 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/klog/v2"
 
 	"controlplane.example/playground/backend/controlplane"
 	"controlplane.example/playground/backend/wire"
 )
-
-// lastWords is how long a worker that is being removed tries to tell the API server.
-const lastWords = 3 * time.Second
 
 // changeWorkers saves what change makes of the list, and only then carries it out.
 func (s *sandbox) changeWorkers(change func([]controlplane.Worker) ([]controlplane.Worker, error), carryOut func() error) error {
@@ -77,13 +69,15 @@ func (s *sandbox) resizeWorker(_ context.Context, size wire.Machine) (wire.Machi
 		}
 		return workers, err
 	}, func() error {
-		s.fleet.get(size.Name).agent.Resize(s.capacity(resized))
-		return nil
+		return s.withMachine(size.Name, func(m *machine) error {
+			m.capacity = s.capacity(resized)
+			m.agent.Resize(m.capacity)
+			return nil
+		})
 	})
 	return describe(resized), err
 }
 
-// removeWorker ends the machine. Its Node is the cloud controller's to delete.
 func (s *sandbox) removeWorker(ctx context.Context, m wire.Machine) (wire.Machine, error) {
 	return m, s.changeWorkers(func(workers []controlplane.Worker) ([]controlplane.Worker, error) {
 		i, err := indexOfWorker(workers, m.Name)
@@ -92,25 +86,7 @@ func (s *sandbox) removeWorker(ctx context.Context, m wire.Machine) (wire.Machin
 		}
 		return slices.Delete(workers, i, i+1), nil
 	}, func() error {
-		s.fleet.get(m.Name).powerOff()
-		s.fleet.set(m.Name, nil)
-		if err := s.reportShutdown(ctx, m.Name); err != nil {
-			klog.ErrorS(err, "The node will be found missing after its grace period", "node", m.Name)
-		}
+		s.dismantle(ctx, m.Name)
 		return nil
 	})
-}
-
-// reportShutdown posts what a kubelet does when its machine shuts down in order.
-func (s *sandbox) reportShutdown(ctx context.Context, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, lastWords)
-	defer cancel()
-	client, err := kubernetes.NewForConfig(s.plane.REST(name))
-	if err != nil {
-		return err
-	}
-	_, err = client.CoreV1().Nodes().PatchStatus(ctx, name, fmt.Appendf(nil,
-		`{"status":{"conditions":[{"type":"Ready","status":"False","reason":"KubeletNotReady","message":"node is shutting down","lastTransitionTime":%q}]}}`,
-		metav1.Now().UTC().Format(time.RFC3339)))
-	return err
 }

@@ -1,5 +1,5 @@
 // Package eviction decides, as the kubelet does, when a node is short of memory
-// and which pod must go. It measures nothing and stops nothing.
+// or disk, and which pod must go. It measures nothing and stops nothing.
 package eviction
 
 import (
@@ -22,7 +22,7 @@ const (
 	Reason = "Evicted"
 	// Threshold is the kubelet's default for memory.available.
 	Threshold = 100 << 20
-	// TransitionPeriod is how long MemoryPressure outlasts the shortage. The
+	// TransitionPeriod is how long a pressure condition outlasts the shortage. The
 	// kubelet's is 5 minutes.
 	TransitionPeriod = 30 * time.Second
 )
@@ -75,10 +75,30 @@ func Victim(pods []Candidate) int {
 	return victim
 }
 
+// DiskVictim is [Victim] for pods whose use of the disk is unknown, which leaves
+// their priority to rank them by.
+func DiskVictim(pods []Candidate) int {
+	victim := -1
+	for i, c := range pods {
+		if !kubetypes.IsCriticalPod(c.Pod) && (victim < 0 || corev1helpers.PodPriority(c.Pod) < corev1helpers.PodPriority(pods[victim].Pod)) {
+			victim = i
+		}
+	}
+	return victim
+}
+
+// DiskMessage is [Message] for a disk of that size of which 5% is free, where the
+// kubelet's default for nodefs.available is 10%.
+func DiskMessage(size int64) string { return lowOn(v1.ResourceEphemeralStorage, size/10, size/20) }
+
+func lowOn(name v1.ResourceName, threshold, available int64) string {
+	return fmt.Sprintf("The node was low on resource: %s. Threshold quantity: %s, available: %s. ", name, quantity(threshold), quantity(available))
+}
+
 // Message tells an evicted pod why.
 func Message(victim Candidate, available int64) string {
 	var message strings.Builder
-	fmt.Fprintf(&message, "The node was low on resource: memory. Threshold quantity: %s, available: %s. ", quantity(Threshold), quantity(available))
+	message.WriteString(lowOn(v1.ResourceMemory, Threshold, available))
 	for c := range podutil.ContainerIter(&victim.Pod.Spec, podutil.InitContainers|podutil.Containers) {
 		if used, request := victim.Memory[c.Name], c.Resources.Requests.Memory(); used > request.Value() {
 			fmt.Fprintf(&message, "Container %s was using %s, request is %s, has larger consumption of memory. ", c.Name, quantity(used), request)
@@ -92,9 +112,15 @@ func quantity(bytes int64) string {
 	return resource.NewQuantity(bytes&^1023, resource.BinarySI).String()
 }
 
-// Admits reports whether a node under memory pressure takes on a pod of that class.
-func Admits(pod *v1.Pod, class v1.PodQOSClass) bool {
-	return class != v1.PodQOSBestEffort || kubetypes.IsCriticalPod(pod) ||
+// Admits reports whether a node with these pressure conditions takes on a pod of that class.
+func Admits(pod *v1.Pod, class v1.PodQOSClass, pressures []v1.NodeConditionType) bool {
+	if len(pressures) == 0 || kubetypes.IsCriticalPod(pod) {
+		return true
+	}
+	if slices.Contains(pressures, v1.NodeDiskPressure) {
+		return false
+	}
+	return class != v1.PodQOSBestEffort ||
 		slices.ContainsFunc(pod.Spec.Tolerations, func(t v1.Toleration) bool {
 			matches := t.Key == v1.TaintNodeMemoryPressure && t.Value == "" || t.Key == "" && t.Operator == v1.TolerationOpExists
 			return matches && (t.Effect == "" || t.Effect == v1.TaintEffectNoSchedule)

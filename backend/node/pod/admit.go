@@ -30,9 +30,14 @@ const rejectedPrefix = "Pod was rejected: "
 // Admit returns nil if node can take pod beside the active ones. It repeats the
 // scheduler's checks, which a pod that names its node never went through.
 func Admit(pod *v1.Pod, node *v1.Node, active []*v1.Pod) *Rejection {
-	short := func(c v1.NodeCondition) bool { return c.Type == v1.NodeMemoryPressure && c.Status == v1.ConditionTrue }
-	if slices.ContainsFunc(node.Status.Conditions, short) && !eviction.Admits(pod, qos.GetPodQOS(pod)) {
-		return &Rejection{eviction.Reason, "The node had condition: [MemoryPressure]. "}
+	var pressures []v1.NodeConditionType
+	for _, c := range node.Status.Conditions {
+		if (c.Type == v1.NodeMemoryPressure || c.Type == v1.NodeDiskPressure) && c.Status == v1.ConditionTrue {
+			pressures = append(pressures, c.Type)
+		}
+	}
+	if !eviction.Admits(pod, qos.GetPodQOS(pod), pressures) {
+		return &Rejection{eviction.Reason, fmt.Sprintf("The node had condition: %v. ", pressures)}
 	}
 	if os := pod.Spec.OS; os != nil && os.Name != v1.Linux {
 		return &Rejection{"PodOSNotSupported", "Failed to admit pod as the OS field doesn't match node OS"}

@@ -114,7 +114,7 @@ func TestEphemeralContainerRunsOnceBesideAStuckInitContainer(t *testing.T) {
 func TestEvictionOverridesTheGracePeriod(t *testing.T) {
 	withPod(t, `containers: [{name: a, image: x, args: [1h, "0"]}]`, func(r *rig) {
 		r.after(time.Second)
-		r.Evict("low")
+		r.Evict(v1.ResourceMemory, "low")
 		if s := r.after(2 * time.Second); s.Phase != v1.PodFailed || s.Reason != "Evicted" || s.Message != "low" || !holds(s, v1.DisruptionTarget) {
 			t.Errorf("status: %v", &s)
 		}

@@ -18,9 +18,9 @@ type failure struct {
 	urgent bool
 }
 
-// Evict ends the pod at once, to free memory.
-func (w *Worker) Evict(message string) {
-	w.fail(&failure{reason: eviction.Reason, message: message, severity: v1.EventTypeWarning, why: "the node is short of memory", urgent: true})
+// Evict ends the pod at once, to free a resource.
+func (w *Worker) Evict(resource v1.ResourceName, message string) {
+	w.fail(&failure{reason: eviction.Reason, message: message, severity: v1.EventTypeWarning, why: "the node is short of " + string(resource), urgent: true})
 }
 
 // Reject ends a pod that was admitted and would no longer be.

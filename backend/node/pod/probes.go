@@ -38,7 +38,7 @@ func (w *Worker) beginProbe(ctx context.Context, c *container, kind probe.Kind) 
 	if spec == nil {
 		return false
 	}
-	prober := probe.Prober{Target: w.target(c), Kind: kind, Spec: spec, StartedAt: c.run.startedAt}
+	prober := probe.Prober{Target: w.target(c), Kind: kind, Spec: spec, StartedAt: c.run.startedAt, Halt: &w.cfg.Node.Halt}
 	w.helpers.Go(func() {
 		prober.Run(ctx, func(result probe.Result) {
 			// ctx ends before the worker hears of an exit, so c.run is still this run.

@@ -44,7 +44,7 @@ func (w *Worker) findVolumes() bool {
 		return true
 	}
 	step := w.step(wire.StepMount, nil, time.Now())
-	volumes, failure := volume.Prepare(w.wanted, w.pod, volume.Sources{API: w.cfg.Node.API, Objects: w.objects.Getter, Node: w.cfg.Node.Object})
+	volumes, failure := volume.Prepare(w.wanted, w.pod, volume.Sources{API: w.cfg.Node.API, Objects: w.objects.Getter, Node: w.cfg.Node.Object, MountProblem: w.cfg.Node.MountProblem})
 	if failure != nil {
 		w.mountFailed(step, failure)
 		return false

@@ -35,6 +35,7 @@ import (
 	"k8s.io/client-go/tools/record"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
+	"controlplane.example/playground/backend/gate"
 	"controlplane.example/playground/backend/node/ipam"
 	"controlplane.example/playground/backend/node/object"
 	"controlplane.example/playground/backend/node/podlog"
@@ -60,6 +61,10 @@ type Node struct {
 	// RuntimeDown keeps workers from starting anything but host processes. Whoever
 	// clears it must call [Worker.Retry].
 	RuntimeDown atomic.Bool
+	// Halt holds up the workers and their probes, and leaves their containers alone.
+	Halt gate.Gate
+	// MountProblem, if set, says why no volume can be set up now.
+	MountProblem func() error
 }
 
 // Config describes one worker.
@@ -174,7 +179,7 @@ func (w *Worker) Run(ctx context.Context) {
 	defer w.shutDown(ctx)
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	for ctx.Err() == nil {
+	for gate.Wait(ctx, &w.cfg.Node.Halt) == nil && ctx.Err() == nil {
 		removed := w.removed.Load()
 		w.wakeAt = time.Time{}
 		w.sync(ctx, removed)
@@ -194,7 +199,9 @@ func (w *Worker) Run(ctx context.Context) {
 		case <-w.changed:
 		case <-timer.C:
 		case handle := <-w.inbox:
-			handle()
+			if gate.Wait(ctx, &w.cfg.Node.Halt) == nil {
+				handle()
+			}
 		}
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"context"
 	"time"
 
+	"controlplane.example/playground/backend/gate"
+
 	v1 "k8s.io/api/core/v1"
 	upstream "k8s.io/kubernetes/pkg/probe"
 )
@@ -38,6 +40,8 @@ type Prober struct {
 	Kind      Kind
 	Spec      *v1.Probe
 	StartedAt time.Time
+	// Halt, if set, holds up the next attempt.
+	Halt *gate.Gate
 }
 
 // Result is one attempt.
@@ -83,6 +87,9 @@ func (p Prober) Run(ctx context.Context, report func(Result)) {
 		case <-ctx.Done():
 			return
 		case <-timer.C:
+		}
+		if p.Halt != nil && gate.Wait(ctx, p.Halt) != nil {
+			return
 		}
 		timer.Reset(period)
 		result := Result{Began: time.Now()}

@@ -32,6 +32,8 @@ type Sources struct {
 	Objects func(context.Context) object.Getter
 	// Node returns the pod's node as it is now.
 	Node func() *v1.Node
+	// MountProblem, if set, says why the node can set up no volume now.
+	MountProblem func() error
 }
 
 // Set is the volumes of one sandbox. Write and Refresh must not run together.
@@ -104,6 +106,9 @@ func (s *Set) prepare(ctx context.Context, pod *v1.Pod, spec *v1.Volume) (v *vol
 		v.what = "an empty directory"
 	default:
 		err = unsupported(spec.VolumeSource)
+	}
+	if err == nil && s.sources.MountProblem != nil {
+		err = s.sources.MountProblem()
 	}
 	return v, err
 }

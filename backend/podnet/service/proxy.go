@@ -95,6 +95,13 @@ func (p *Proxy) Route(protocol v1.Protocol, from netip.Addr, to netip.AddrPort, 
 	return from, to, Forwarded
 }
 
+// Sticks reports whether the rule for a Service's address has session affinity.
+func (p *Proxy) Sticks(protocol v1.Protocol, to netip.AddrPort) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.table.fronts[front{protocol, to.Addr(), to.Port()}].affinity > 0
+}
+
 // usable returns the ready backends, of one node if it is named, and failing those
 // the ones that are draining.
 func (r rule) usable(node string) []netip.AddrPort {

@@ -158,7 +158,9 @@ func (c *container) Stop(ctx context.Context, grace time.Duration) {
 	if main == nil {
 		return
 	}
-	main.Signal(cmp.Or(c.kind.stopSignal, syscall.SIGTERM))
+	if grace > 0 {
+		main.Signal(cmp.Or(c.kind.stopSignal, syscall.SIGTERM))
+	}
 	select {
 	case <-c.exited:
 	case <-time.After(grace):
