@@ -178,7 +178,7 @@ func newAgent(cfg Config) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	api.Timeout = leaseInterval
+	api.Timeout = leaseTimeout
 	if a.leaseClient, err = kubernetes.NewForConfig(api); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"time"
 
 	kruntime "k8s.io/apimachinery/pkg/runtime"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
@@ -54,5 +55,10 @@ func (l *link) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err := gate.Wait(r.Context(), &l.held); err != nil {
 		return nil, err
 	}
-	return l.transport.RoundTrip(r)
+	response, err := l.transport.RoundTrip(r)
+	if err == nil && response.StatusCode == http.StatusUnauthorized {
+		// Only a new connection presents a certificate that has been renewed.
+		time.AfterFunc(time.Second, l.dialer.CloseAll)
+	}
+	return response, err
 }

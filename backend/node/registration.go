@@ -22,8 +22,9 @@ const (
 	kubeletPort = 10250
 	// The kubelet's lease lasts 40 s and is renewed every 10 s. Ours must be renewed
 	// several times within the node controller's shortened grace period.
-	leaseSeconds  = 16
-	leaseInterval = 4 * time.Second
+	leaseSeconds  = 12
+	leaseInterval = 3 * time.Second
+	leaseTimeout  = 2 * leaseInterval
 	// reportInterval is how often an unchanged status is posted. The lease is
 	// the heartbeat in between.
 	reportInterval = 5 * time.Minute
