@@ -9,12 +9,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
+	"controlplane.example/playground/backend/runtime"
 	"controlplane.example/playground/backend/runtime/sim/vfs"
 )
 
@@ -24,8 +24,6 @@ const (
 	saveDelay = 2 * time.Second
 	saveRate  = 1 << 20
 )
-
-var storeName = regexp.MustCompile(`^[a-z0-9][-a-z0-9]{0,62}$`)
 
 // stores keeps disks in archives. It is the only code here that touches the host.
 type stores struct {
@@ -47,15 +45,8 @@ type store struct {
 	closed bool
 }
 
-func (s *stores) archive(name string) (string, error) {
-	if !storeName.MatchString(name) {
-		return "", fmt.Errorf("invalid store name %q", name)
-	}
-	return filepath.Join(s.dir, name+".tar"), nil
-}
-
 func (s *stores) get(name string) (*vfs.Disk, error) {
-	archive, err := s.archive(name)
+	archive, err := runtime.ArchivePath(s.dir, name)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +67,7 @@ func (s *stores) get(name string) (*vfs.Disk, error) {
 }
 
 func (s *stores) remove(name string) error {
-	archive, err := s.archive(name)
+	archive, err := runtime.ArchivePath(s.dir, name)
 	if err != nil {
 		return err
 	}
@@ -141,7 +132,7 @@ func (s *store) save(last bool) error {
 	if s.closed = last; !s.dirty.Swap(false) {
 		return nil
 	}
-	err := s.write()
+	err := runtime.WriteArchive(s.archive, s.pack)
 	if err != nil {
 		s.changed()
 		return fmt.Errorf("saving %s: %w", s.archive, err)
@@ -149,20 +140,10 @@ func (s *store) save(last bool) error {
 	return nil
 }
 
-func (s *store) write() error {
-	if err := os.MkdirAll(filepath.Dir(s.archive), 0o700); err != nil {
-		return err
-	}
-	draft := s.archive + ".tmp"
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(draft) }()
-	buffered := bufio.NewWriter(file)
-	archive, view := tar.NewWriter(buffered), s.disk.View()
+func (s *store) pack(w io.Writer) error {
+	archive, view := tar.NewWriter(w), s.disk.View()
 	var size int64
-	err = view.Walk(".", func(name string, info vfs.Info, err error) error {
+	err := view.Walk(".", func(name string, info vfs.Info, err error) error {
 		// Hard links are archived as copies, which must not fill the disk of the host.
 		if size += info.Size; err == nil && size > 4*vfs.MaxDisk {
 			return syscall.EFBIG
@@ -176,8 +157,5 @@ func (s *store) write() error {
 		return err
 	})
 	s.size.Store(size)
-	if err := errors.Join(err, archive.Close(), buffered.Flush(), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft, s.archive)
+	return errors.Join(err, archive.Close())
 }

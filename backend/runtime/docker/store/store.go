@@ -13,8 +13,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"regexp"
 	"sync"
 
 	cerrdefs "github.com/containerd/errdefs"
@@ -22,6 +20,7 @@ import (
 	"github.com/docker/docker/api/types/volume"
 	"github.com/docker/docker/client"
 
+	"controlplane.example/playground/backend/runtime"
 	"controlplane.example/playground/backend/runtime/docker/builtin"
 	"controlplane.example/playground/backend/runtime/docker/confine"
 )
@@ -38,18 +37,17 @@ type Keeper struct {
 	locks sync.Map // of *sync.Mutex, by name
 }
 
-var validName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,62}$`)
-
 // with runs f on a store that no other call is working on.
 func (k *Keeper) with(name string, f func(archive string) error) error {
-	if !validName.MatchString(name) {
-		return fmt.Errorf("the store name %q is not a DNS label", name)
+	archive, err := runtime.ArchivePath(k.ArchiveDir, name)
+	if err != nil {
+		return err
 	}
 	entry, _ := k.locks.LoadOrStore(name, new(sync.Mutex))
 	lock := entry.(*sync.Mutex)
 	lock.Lock()
 	defer lock.Unlock()
-	if err := f(filepath.Join(k.ArchiveDir, name+".tar")); err != nil {
+	if err := f(archive); err != nil {
 		return fmt.Errorf("store %s: %w", name, err)
 	}
 	return nil
@@ -79,7 +77,7 @@ func (k *Keeper) Open(ctx context.Context, name string) error {
 				return nil
 			}
 			// An empty archive marks the new volume as unfinished, like any other.
-			if err = writeAtomically(archive, emptyArchive); err == nil {
+			if err = runtime.WriteArchive(archive, emptyArchive); err == nil {
 				saved, err = os.Open(archive)
 			}
 		}
@@ -120,7 +118,7 @@ func (k *Keeper) Archive(ctx context.Context, v *volume.Volume) error {
 				return err
 			}
 			defer func() { _ = content.Close() }()
-			return writeAtomically(archive, func(w io.Writer) error { return rebase(w, content, porterDir, ".") })
+			return runtime.WriteArchive(archive, func(w io.Writer) error { return rebase(w, content, porterDir, ".") })
 		})
 	})
 }
