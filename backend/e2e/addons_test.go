@@ -17,17 +17,17 @@ const statefulApp = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: d
 func TestStatefulSetKeepsItsDataInItsZone(t *testing.T) {
 	t.Parallel()
 	testbed.EachRuntime(t, func(t *testing.T, p *testbed.Playground) {
-		s := newSite(t, p)
-		s.apply(statefulApp)
-		s.sees("db-0", "echo precious > /data/file && echo written", "written")
-		s.kubectl("delete pod db-0")
-		s.sees("db-0", "cat /data/file", "precious")
+		s := testbed.NewBench(t, p)
+		s.Deploy(statefulApp)
+		s.Sees("db-0", "echo precious > /data/file && echo written", "written")
+		s.Do("delete pod db-0")
+		s.Sees("db-0", "cat /data/file", "precious")
 
-		volume := s.kubectl("get pvc data-db-0 -o jsonpath={.spec.volumeName}")
-		zone := s.kubectl("get pv " + volume + " -o jsonpath={..matchExpressions[0].values[0]}")
-		mustContain(t, s.kubectl("get nodes -o name -l topology.kubernetes.io/zone="+zone), s.kubectl("get pod db-0 -o jsonpath=node/{.spec.nodeName}"))
-		s.kubectl("delete statefulset/db pvc/data-db-0")
-		s.kubectl("wait --for=delete --timeout=90s pv/" + volume)
+		volume := s.Do("get pvc data-db-0 -o jsonpath={.spec.volumeName}")
+		zone := s.Do("get pv " + volume + " -o jsonpath={..matchExpressions[0].values[0]}")
+		mustContain(t, s.Do("get nodes -o name -l topology.kubernetes.io/zone="+zone), s.Do("get pod db-0 -o jsonpath=node/{.spec.nodeName}"))
+		s.Do("delete statefulset/db pvc/data-db-0")
+		s.Do("wait --for=delete --timeout=90s pv/" + volume)
 	})
 }
 
@@ -39,13 +39,13 @@ func TestVolumesOutliveThePlayground(t *testing.T) {
 				testbed.NeedDocker(t)
 			}
 			p := testbed.StartOn(t, testbed.Binary, filepath.Join(t.TempDir(), "data"), "--runtime", runtime)
-			s := site{t, p, "default"}
-			s.apply(statefulApp)
-			s.sees("db-0", "echo precious > /data/file && echo written", "written")
+			s := testbed.DefaultBench(t, p)
+			s.Deploy(statefulApp)
+			s.Sees("db-0", "echo precious > /data/file && echo written", "written")
 			p.Kill()
 			// The data is not tied to the runtime that wrote it.
-			s.p = testbed.StartOn(t, p.Binary, p.Dir, "--runtime", "sim")
-			s.sees("db-0", "cat /data/file", "precious")
+			s.Playground = testbed.StartOn(t, p.Binary, p.Dir, "--runtime", "sim")
+			s.Sees("db-0", "cat /data/file", "precious")
 		})
 	}
 }
@@ -53,14 +53,14 @@ func TestVolumesOutliveThePlayground(t *testing.T) {
 func TestJobHonoursItsBackOffLimit(t *testing.T) {
 	t.Parallel()
 	testbed.EachRuntime(t, func(t *testing.T, p *testbed.Playground) {
-		s := newSite(t, p)
+		s := testbed.NewBench(t, p)
 		for name, script := range map[string]string{"fails": "exit 3", "works": "echo done"} {
-			s.apply(fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: %s}, spec: {backoffLimit: 1, template: {spec: {restartPolicy: Never,
+			s.Deploy(fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: %s}, spec: {backoffLimit: 1, template: {spec: {restartPolicy: Never,
   containers: [{name: c, image: busybox, imagePullPolicy: IfNotPresent, command: [sh, -c, %q]}]}}}}`, name, script))
 		}
-		s.await("Complete", "get job works")
-		s.await("BackoffLimitExceeded", "get job fails -o jsonpath={.status.conditions[*].reason}")
-		if codes := s.kubectl("get pods -l job-name=fails -o jsonpath={..state.terminated.exitCode}"); codes != "3 3" {
+		s.AwaitText("Complete", "get job works")
+		s.AwaitText("BackoffLimitExceeded", "get job fails -o jsonpath={.status.conditions[*].reason}")
+		if codes := s.Do("get pods -l job-name=fails -o jsonpath={..state.terminated.exitCode}"); codes != "3 3" {
 			t.Errorf("the Job's pods exited with %q", codes)
 		}
 	})
@@ -69,37 +69,37 @@ func TestJobHonoursItsBackOffLimit(t *testing.T) {
 func TestAutoscalerScalesUpUnderLoad(t *testing.T) {
 	t.Parallel()
 	testbed.EachRuntime(t, func(t *testing.T, p *testbed.Playground) {
-		s := newSite(t, p)
-		s.apply(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
+		s := testbed.NewBench(t, p)
+		s.Deploy(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
   template: {metadata: {labels: {app: web}}, spec: {containers: [{name: c, image: playground/demo, resources: {requests: {cpu: 50m}}}]}}}}`)
-		s.kubectl("expose deployment web --port=80 --target-port=8080")
-		s.apply(`{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {maxReplicas: 3,
+		s.Do("expose deployment web --port=80 --target-port=8080")
+		s.Deploy(`{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {maxReplicas: 3,
   targetCPUUtilizationPercentage: 50, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}`)
-		s.await("ValidMetricFound", "get hpa web -o yaml")
-		if replicas := s.kubectl("get deployment web -o jsonpath={.spec.replicas}"); replicas != "1" {
+		s.AwaitText("ValidMetricFound", "get hpa web -o yaml")
+		if replicas := s.Do("get deployment web -o jsonpath={.spec.replicas}"); replicas != "1" {
 			t.Fatalf("%s replicas with no load", replicas)
 		}
-		s.kubectl("run load --image=playground/demo -- load --rate=20 http://web/work")
-		p.AwaitReplicas(t, s.namespace, 3)
-		s.await("web-", "top pods")
-		s.await("node-3", "top nodes")
+		s.Do("run load --image=playground/demo -- load --rate=20 http://web/work")
+		p.AwaitReplicas(t, s.NS, 3)
+		s.AwaitText("web-", "top pods")
+		s.AwaitText("node-3", "top nodes")
 	})
 }
 
 func TestWorkersAreAddedResizedAndRemoved(t *testing.T) {
 	t.Parallel()
 	p := testbed.Start(t)
-	s := site{t, p, "default"}
-	s.apply(`{apiVersion: v1, kind: Pod, metadata: {name: big}, spec: {containers: [{name: c, image: nginx, resources: {requests: {cpu: 3}}}]}}`)
-	s.await("Insufficient cpu", "describe pod big")
+	s := testbed.DefaultBench(t, p)
+	s.Deploy(`{apiVersion: v1, kind: Pod, metadata: {name: big}, spec: {containers: [{name: c, image: nginx, resources: {requests: {cpu: 3}}}]}}`)
+	s.AwaitText("Insufficient cpu", "describe pod big")
 	mustContain(t, p.Run(t, "node", "add", "--cpu=4"), "node-4 is starting, with 4 CPU and 4Gi")
-	s.await("node-4 Running", "get pod big -o jsonpath={.spec.nodeName}{'\\x20'}{.status.phase}")
-	s.await("node/node-4", "get nodes -o name -l topology.kubernetes.io/zone=zone-a")
+	s.AwaitText("node-4 Running", "get pod big -o jsonpath={.spec.nodeName}{'\\x20'}{.status.phase}")
+	s.AwaitText("node/node-4", "get nodes -o name -l topology.kubernetes.io/zone=zone-a")
 
 	p.Run(t, "node", "resize", "node-1", "--memory=8Gi")
-	s.await("8Gi", "get node node-1 -o jsonpath={.status.capacity.memory}")
+	s.AwaitText("8Gi", "get node node-1 -o jsonpath={.status.capacity.memory}")
 	p.Run(t, "node", "remove", "node-2")
-	s.kubectl("wait --for=delete --timeout=90s node/node-2")
+	s.Do("wait --for=delete --timeout=90s node/node-2")
 	for command, want := range map[string]string{
 		"node remove cp-1":              "the workers are: node-1, node-3, node-4",
 		"node resize node-1 --cpu=lots": `cpu "lots" is not a quantity`,
@@ -111,8 +111,8 @@ func TestWorkersAreAddedResizedAndRemoved(t *testing.T) {
 	}
 
 	p.Stop()
-	s.p = testbed.StartOn(t, p.Binary, p.Dir)
-	if got := s.kubectl("get nodes -l !node-role.kubernetes.io/control-plane -o jsonpath={range.items[*]}{.metadata.name}={.status.capacity.cpu}/{.status.capacity.memory},{end}"); got != "node-1=2/8Gi,node-3=2/4Gi,node-4=4/4Gi," {
+	s.Playground = testbed.StartOn(t, p.Binary, p.Dir)
+	if got := s.Do("get nodes -l !node-role.kubernetes.io/control-plane -o jsonpath={range.items[*]}{.metadata.name}={.status.capacity.cpu}/{.status.capacity.memory},{end}"); got != "node-1=2/8Gi,node-3=2/4Gi,node-4=4/4Gi," {
 		t.Errorf("after a restart the workers are %s", got)
 	}
 }

@@ -11,10 +11,10 @@ import (
 func TestTraceLeadsEachRemovalBackToWhatAskedForIt(t *testing.T) {
 	t.Parallel()
 	p := testbed.Start(t)
-	s := site{t, p, "default"}
-	s.apply(testbed.WebApp + `---
+	s := testbed.DefaultBench(t, p)
+	s.Deploy(testbed.WebApp + `---
 {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {minAvailable: 3, selector: {matchLabels: {app: web}}}}`)
-	p.AwaitReplicas(t, s.namespace, 3)
+	p.AwaitReplicas(t, s.NS, 3)
 	find := func(what string, match func(wire.Event) bool) (found wire.Event) {
 		t.Helper()
 		testbed.Eventually(t, func() error {
@@ -36,20 +36,20 @@ func TestTraceLeadsEachRemovalBackToWhatAskedForIt(t *testing.T) {
 		return find("deletion by "+actor, func(e wire.Event) bool { return e.Store != nil && e.Store.Marked && e.Actor == actor })
 	}
 
-	pod := s.kubectl("get pods -o jsonpath={.items[0].metadata.name}")
+	pod := s.Do("get pods -o jsonpath={.items[0].metadata.name}")
 	eviction := `{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "` + pod + `"}}`
-	s.await("1", "get pdb web -o jsonpath={.status.observedGeneration}")
+	s.AwaitText("1", "get pdb web -o jsonpath={.status.observedGeneration}")
 	if _, err := p.Try(eviction, "kubectl", "create", "--raw", "/api/v1/namespaces/default/pods/"+pod+"/eviction", "-f", "-"); err == nil {
 		t.Error("the budget allowed an eviction")
 	}
 	mustContain(t, p.Run(t, "trace"), "A disruption budget refuses to let kubectl evict Pod "+pod)
 
-	s.kubectl("taint node " + s.kubectl("get pod "+pod+" -o jsonpath={.spec.nodeName}") + " x=y:NoExecute")
+	s.Do("taint node " + s.Do("get pod "+pod+" -o jsonpath={.spec.nodeName}") + " x=y:NoExecute")
 	if got, want := markedBy("node-controller"), byLearner("patch", "Node"); got.Root != want.Request {
 		t.Errorf("%+v does not lead back to the taint %s", got, want.Request)
 	}
-	p.AwaitReplicas(t, s.namespace, 3)
-	s.kubectl("delete deployment web")
+	p.AwaitReplicas(t, s.NS, 3)
+	s.Do("delete deployment web")
 	if got, want := markedBy("generic-garbage-collector"), byLearner("delete", "Deployment"); got.Root != want.Request {
 		t.Errorf("%+v does not lead back to the deletion %s", got, want.Request)
 	}

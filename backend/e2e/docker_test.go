@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/client"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -130,11 +131,33 @@ func TestNodesFollowTheDockerEngine(t *testing.T) {
 		}
 	}
 
+	t.Log("a sandbox is removed behind the node's back")
+	b := testbed.DefaultBench(t, p)
+	b.Create("web", `nodeName: node-1, containers: [`+testbed.DemoContainer("c", "serve", "readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 1}")+`]`)
+	idOf := func(p *v1.Pod) string {
+		return strings.TrimPrefix(p.Status.ContainerStatuses[0].ContainerID, "docker://")
+	}
+	first := idOf(b.AwaitPod("web", "Running Ready"))
+	app, err := engine.ContainerInspect(t.Context(), first)
+	if err == nil {
+		err = engine.ContainerRemove(t.Context(), app.HostConfig.NetworkMode.ConnectedContainer(), container.RemoveOptions{Force: true})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.AwaitEvent("web", "SandboxChanged")
+	b.AwaitPod("web", "Running Ready", func(p *v1.Pod) bool { return idOf(p) != first })
+
+	t.Log("the engine goes away and returns")
 	proxy.Cut()
+	awaitWorkers(v1.ConditionFalse, "container runtime is down")
 	awaitWorkers(v1.ConditionFalse, "no Docker engine answers at "+proxy.Host)
 	proxy.Restore()
 	awaitWorkers(v1.ConditionTrue, "")
 	runDockerApp(t, p, engine, "cat /data/file", "kept\n")
+	b.Create("next", `nodeName: node-1, containers: [`+testbed.DemoContainer("c", "serve", "")+`]`)
+	b.AwaitPod("next", "Running Ready")
+	b.AwaitPod("web", "Running Ready")
 
 	t.Log("exit while the engine is away")
 	proxy.Cut()

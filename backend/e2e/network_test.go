@@ -12,94 +12,53 @@ import (
 	"controlplane.example/playground/backend/wire"
 )
 
-// site is one test's namespace.
-type site struct {
-	*testing.T
-	p         *testbed.Playground
-	namespace string
-}
-
-func newSite(t *testing.T, p *testbed.Playground) site { return site{t, p, p.Namespace(t)} }
-
 // newWebSite has testbed.WebApp, from the images that every runtime has, and a pod called client.
-func newWebSite(t *testing.T, p *testbed.Playground) site {
-	s := newSite(t, p)
-	s.apply(strings.NewReplacer("image: nginx:1.27", "image: nginx\n          imagePullPolicy: IfNotPresent", "replicas: 3", "replicas: 2").Replace(testbed.WebApp))
-	s.apply(`{apiVersion: v1, kind: Pod, metadata: {name: client, labels: {role: client}}, spec: {terminationGracePeriodSeconds: 0,
+func newWebSite(t *testing.T, p *testbed.Playground) testbed.Bench {
+	s := testbed.NewBench(t, p)
+	s.Deploy(strings.NewReplacer("image: nginx:1.27", "image: nginx\n          imagePullPolicy: IfNotPresent", "replicas: 3", "replicas: 2").Replace(testbed.WebApp))
+	s.Deploy(`{apiVersion: v1, kind: Pod, metadata: {name: client, labels: {role: client}}, spec: {terminationGracePeriodSeconds: 0,
   containers: [{name: c, image: busybox, imagePullPolicy: IfNotPresent, command: [sleep, "3600"]}]}}`)
-	p.AwaitReplicas(t, s.namespace, 2)
+	p.AwaitReplicas(t, s.NS, 2)
 	return s
-}
-
-func (s site) apply(manifest string) {
-	s.Helper()
-	s.p.Apply(s.T, s.namespace, manifest)
-}
-
-func (s site) kubectl(command string) string {
-	s.Helper()
-	return s.p.Run(s.T, append([]string{"kubectl", "-n", s.namespace}, strings.Fields(command)...)...)
-}
-
-func (s site) await(want, command string) {
-	s.Helper()
-	awaitOutput(s.T, s.p, want, "kubectl -n "+s.namespace+" "+command)
-}
-
-// sees waits until a script in a pod prints want.
-func (s site) sees(pod, script, want string) {
-	s.Helper()
-	testbed.Eventually(s.T, func() error {
-		out, err := s.p.Try("", "kubectl", "exec", "-n", s.namespace, pod, "--", "sh", "-c", "("+script+") 2>&1; true")
-		if err == nil && !strings.Contains(out, want) {
-			err = fmt.Errorf("%s printed %q, want %q", script, out, want)
-		}
-		return err
-	})
 }
 
 const welcome = "Welcome to nginx!"
 
-// fetch prints "dropped" if the connection gets no answer at all.
-func fetch(address string) string {
-	return "timeout 2 wget -qO- " + address + "; [ $? -gt 1 ] && echo dropped"
-}
-
 func TestATemporaryPodFetchesAServicesPage(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, p *testbed.Playground) {
 		s := newWebSite(t, p)
-		s.sees("client", fetch("web"), welcome)
-		mustContain(t, s.kubectl("run tmp --image=busybox --rm -it --restart=Never -- wget -O- web"), welcome)
-		firstEvent(t, traceOf(t, p, s.namespace), "proxy sync with a cause", func(e wire.Event) bool { return e.Stage == wire.StageProxy && e.Cause != "" })
+		s.Sees("client", testbed.Fetch("web"), welcome)
+		mustContain(t, s.Do("run tmp --image=busybox --rm -it --restart=Never -- wget -O- web"), welcome)
+		firstEvent(t, traceOf(t, p, s.NS), "proxy sync with a cause", func(e wire.Event) bool { return e.Stage == wire.StageProxy && e.Cause != "" })
 	})
 }
 
 func TestEveryKindOfServiceCarriesTraffic(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, p *testbed.Playground) {
 		s := newWebSite(t, p)
-		s.kubectl("expose deployment web --name=headless --port=80 --cluster-ip=None")
-		s.kubectl("expose deployment web --name=outside --port=8000 --target-port=80 --type=LoadBalancer")
-		s.kubectl("create service clusterip empty --tcp=80")
-		s.await("10.0.1.", "get service outside -o jsonpath={.status.loadBalancer.ingress[0].ip}")
-		pods := strings.Fields(s.kubectl("get pods -l app=web -o jsonpath={..status.podIP}"))
+		s.Do("expose deployment web --name=headless --port=80 --cluster-ip=None")
+		s.Do("expose deployment web --name=outside --port=8000 --target-port=80 --type=LoadBalancer")
+		s.Do("create service clusterip empty --tcp=80")
+		s.AwaitText("10.0.1.", "get service outside -o jsonpath={.status.loadBalancer.ingress[0].ip}")
+		pods := strings.Fields(s.Do("get pods -l app=web -o jsonpath={..status.podIP}"))
 		for _, address := range []string{
-			pods[0], "headless", "web." + s.namespace + ".svc.cluster.local",
-			s.kubectl("get service outside -o jsonpath={.status.loadBalancer.ingress[0].ip}:8000"),
-			s.kubectl("get node cp-2 -o jsonpath={.status.addresses[0].address}") + s.kubectl("get service outside -o jsonpath=:{.spec.ports[0].nodePort}"),
+			pods[0], "headless", "web." + s.NS + ".svc.cluster.local",
+			s.Do("get service outside -o jsonpath={.status.loadBalancer.ingress[0].ip}:8000"),
+			s.Do("get node cp-2 -o jsonpath={.status.addresses[0].address}") + s.Do("get service outside -o jsonpath=:{.spec.ports[0].nodePort}"),
 		} {
-			s.sees("client", fetch(address), welcome)
+			s.Sees("client", testbed.Fetch(address), welcome)
 		}
 		for _, pod := range pods {
-			s.sees("client", "nslookup headless."+s.namespace+".svc.cluster.local", pod)
+			s.Sees("client", "nslookup headless."+s.NS+".svc.cluster.local", pod)
 		}
-		s.sees("client", fetch("empty"), "Connection refused")
-		s.sees("client", fetch("nowhere"), "bad address")
-		s.sees("client", "ping -c 1 "+pods[0], "1 packets received")
-		s.sees("client", "hostname -i", s.kubectl("get pod client -o jsonpath={.status.podIP}"))
-		mustContain(t, s.kubectl("logs -l app=web --tail=-1"), s.kubectl("get pod client -o jsonpath={.status.podIP}")+" ")
-		mustContain(t, s.kubectl("get --raw /api/v1/namespaces/"+s.namespace+"/services/web:80/proxy/"), welcome)
+		s.Sees("client", testbed.Fetch("empty"), "Connection refused")
+		s.Sees("client", testbed.Fetch("nowhere"), "bad address")
+		s.Sees("client", "ping -c 1 "+pods[0], "1 packets received")
+		s.Sees("client", "hostname -i", s.Do("get pod client -o jsonpath={.status.podIP}"))
+		mustContain(t, s.Do("logs -l app=web --tail=-1"), s.Do("get pod client -o jsonpath={.status.podIP}")+" ")
+		mustContain(t, s.Do("get --raw /api/v1/namespaces/"+s.NS+"/services/web:80/proxy/"), welcome)
 		testbed.Need(t, "curl")
-		typeIn(t, openSocket(t, p, "/api/terminal"), "curl -s web."+s.namespace, welcome)
+		typeIn(t, openSocket(t, p, "/api/terminal"), "curl -s web."+s.NS, welcome)
 	})
 }
 
@@ -107,44 +66,44 @@ func TestNetworkPolicyDropsWhatItDoesNotAllow(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, p *testbed.Playground) {
 		s := newWebSite(t, p)
 		policy := func(name, spec string) {
-			s.apply("{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: " + name + "}, spec: " + spec + "}")
+			s.Deploy("{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: " + name + "}, spec: " + spec + "}")
 		}
 		policy("in", "{podSelector: {matchLabels: {app: web}}, ingress: [{from: [{podSelector: {matchLabels: {access: granted}}}]}]}")
-		s.sees("client", fetch("web"), "dropped")
-		s.kubectl("label pod client access=granted")
-		s.sees("client", fetch("web"), welcome)
+		s.Sees("client", testbed.Fetch("web"), "dropped")
+		s.Do("label pod client access=granted")
+		s.Sees("client", testbed.Fetch("web"), welcome)
 
 		// The usual mistake: an egress policy that forgets DNS.
 		policy("out", "{podSelector: {}, policyTypes: [Egress], egress: [{to: [{podSelector: {}}]}]}")
-		s.sees("client", fetch("web"), "dropped")
-		s.sees("client", fetch(s.kubectl("get service web -o jsonpath={.spec.clusterIP}")), welcome)
+		s.Sees("client", testbed.Fetch("web"), "dropped")
+		s.Sees("client", testbed.Fetch(s.Do("get service web -o jsonpath={.spec.clusterIP}")), welcome)
 		policy("dns", "{podSelector: {}, policyTypes: [Egress], egress: [{to: [{namespaceSelector: {}, podSelector: {matchLabels: {k8s-app: kube-dns}}}], ports: [{port: 53, protocol: UDP}]}]}")
-		s.sees("client", fetch("web"), welcome)
+		s.Sees("client", testbed.Fetch("web"), welcome)
 	})
 }
 
 func TestPodCallsTheAPIAsItsServiceAccount(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, p *testbed.Playground) {
-		s := newSite(t, p)
-		s.apply(`{apiVersion: v1, kind: Pod, metadata: {name: client}, spec: {terminationGracePeriodSeconds: 0,
+		s := testbed.NewBench(t, p)
+		s.Deploy(`{apiVersion: v1, kind: Pod, metadata: {name: client}, spec: {terminationGracePeriodSeconds: 0,
   containers: [{name: c, image: nginx, imagePullPolicy: IfNotPresent}]}}`)
 		call := `cd /var/run/secrets/kubernetes.io/serviceaccount; curl -sS --cacert ca.crt -H "Authorization: Bearer $(cat token)" ` +
 			`https://kubernetes.default.svc/api/v1/namespaces/$(cat namespace)/pods`
-		s.sees("client", call, "system:serviceaccount:"+s.namespace+":default")
-		s.kubectl("create rolebinding view --clusterrole=view --serviceaccount=" + s.namespace + ":default")
-		s.sees("client", call, "PodList")
+		s.Sees("client", call, "system:serviceaccount:"+s.NS+":default")
+		s.Do("create rolebinding view --clusterrole=view --serviceaccount=" + s.NS + ":default")
+		s.Sees("client", call, "PodList")
 	})
 }
 
 // servingSecret makes a Secret with a key pair for the Service of the same name, and
 // returns the CA bundle that trusts it.
-func (s site) servingSecret(name string) string {
-	certificate, key, err := cert.GenerateSelfSignedCertKey(name+"."+s.namespace+".svc", nil, nil)
+func servingSecret(s testbed.Bench, name string) string {
+	certificate, key, err := cert.GenerateSelfSignedCertKey(name+"."+s.NS+".svc", nil, nil)
 	if err != nil {
-		s.Fatal(err)
+		s.T.Fatal(err)
 	}
 	encode := base64.StdEncoding.EncodeToString
-	s.apply(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: %s}, data: {tls.crt: %s, tls.key: %s}}`, name, encode(certificate), encode(key)))
+	s.Deploy(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: %s}, data: {tls.crt: %s, tls.key: %s}}`, name, encode(certificate), encode(key)))
 	return encode(certificate)
 }
 
@@ -152,8 +111,8 @@ func (s site) servingSecret(name string) string {
 func TestAPIServerCallsAnAggregatedAPIInAPod(t *testing.T) {
 	t.Parallel()
 	testbed.NeedDocker(t)
-	s := site{t, startOnDocker(t, t.TempDir()), "default"}
-	s.apply(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: api}, data: {api.conf: 'server { listen 443 ssl;
+	s := testbed.StartBench(t, "docker")
+	s.Deploy(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: api}, data: {api.conf: 'server { listen 443 ssl;
   ssl_certificate /tls/tls.crt; ssl_certificate_key /tls/tls.key; location /apis/pod.example/v1 { return 200 "asked by $http_x_remote_user"; } }'}}
 ---
 {apiVersion: v1, kind: Pod, metadata: {name: api, labels: {app: api}}, spec: {
@@ -163,15 +122,15 @@ func TestAPIServerCallsAnAggregatedAPIInAPod(t *testing.T) {
 {apiVersion: v1, kind: Service, metadata: {name: api}, spec: {selector: {app: api}, ports: [{port: 443}]}}
 ---
 {apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.pod.example}, spec: {group: pod.example, version: v1,
-  groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: default, name: api}, caBundle: %s}}`, s.servingSecret("api")))
-	s.await("asked by kubernetes-admin", "get --raw /apis/pod.example/v1/things")
+  groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: default, name: api}, caBundle: %s}}`, servingSecret(s, "api")))
+	s.AwaitText("asked by kubernetes-admin", "get --raw /apis/pod.example/v1/things")
 }
 
 func TestAPIServerCallsAWebhookInAPod(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, p *testbed.Playground) {
-		s := newSite(t, p)
-		ca := s.servingSecret("hook")
-		s.apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: hook, labels: {app: hook}}, spec: {volumes: [{name: tls, secret: {secretName: hook}}],
+		s := testbed.NewBench(t, p)
+		ca := servingSecret(s, "hook")
+		s.Deploy(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: hook, labels: {app: hook}}, spec: {volumes: [{name: tls, secret: {secretName: hook}}],
   containers: [{name: c, image: playground/demo, args: [webhook, --mode=deny], volumeMounts: [{name: tls, mountPath: /tls}]}]}}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: hook}, spec: {selector: {app: hook}, ports: [{port: 443, targetPort: 8443}]}}
@@ -179,17 +138,17 @@ func TestAPIServerCallsAWebhookInAPod(t *testing.T) {
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: %[1]s},
   webhooks: [{name: hook.playground.example, clientConfig: {service: {namespace: %[1]s, name: hook}, caBundle: %[2]s},
     sideEffects: None, admissionReviewVersions: [v1], namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}},
-    rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [secrets]}]}]}`, s.namespace, ca))
+    rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [secrets]}]}]}`, s.NS, ca))
 		refusedWith := func(want string) {
 			testbed.Eventually(t, func() error {
-				if _, err := p.Try("", "kubectl", "create", "secret", "generic", "s", "-n", s.namespace, "--dry-run=server"); err == nil || !strings.Contains(err.Error(), want) {
+				if _, err := p.Try("", "kubectl", "create", "secret", "generic", "s", "-n", s.NS, "--dry-run=server"); err == nil || !strings.Contains(err.Error(), want) {
 					return fmt.Errorf("want %q, got: %w", want, err)
 				}
 				return nil
 			})
 		}
 		refusedWith(`admission webhook "hook.playground.example" denied the request`)
-		s.kubectl("delete pod hook")
+		s.Do("delete pod hook")
 		refusedWith("connection refused")
 	})
 }
@@ -197,13 +156,13 @@ func TestAPIServerCallsAWebhookInAPod(t *testing.T) {
 func TestUserTrafficEntersTheTrace(t *testing.T) {
 	testbed.EachRuntime(t, func(t *testing.T, p *testbed.Playground) {
 		s := newWebSite(t, p)
-		if _, err := p.Try("", "traffic", "start", "web", "-n", s.namespace, "--port=81"); err == nil || !strings.Contains(err.Error(), "its ports are [80]") {
+		if _, err := p.Try("", "traffic", "start", "web", "-n", s.NS, "--port=81"); err == nil || !strings.Contains(err.Error(), "its ports are [80]") {
 			t.Errorf("a wrong port got: %v", err)
 		}
-		p.Run(t, "traffic", "start", "web", "-n", s.namespace)
+		p.Run(t, "traffic", "start", "web", "-n", s.NS)
 		lastSecond := func(succeeded int, message string) {
 			testbed.Eventually(t, func() error {
-				events := where(traceOf(t, p, s.namespace), func(e wire.Event) bool { return e.Traffic != nil })
+				events := where(traceOf(t, p, s.NS), func(e wire.Event) bool { return e.Traffic != nil })
 				if n := len(events); n == 0 || events[n-1].Traffic.Succeeded != succeeded || !strings.Contains(events[n-1].Message, message) {
 					return fmt.Errorf("the traffic so far is %+v", events)
 				}
@@ -211,7 +170,7 @@ func TestUserTrafficEntersTheTrace(t *testing.T) {
 			})
 		}
 		lastSecond(10, "")
-		s.kubectl("scale deployment web --replicas=0")
+		s.Do("scale deployment web --replicas=0")
 		lastSecond(0, "connection refused")
 		if totals := p.Status(t).Traffic; totals.Succeeded < 10 || totals.Failed < 10 {
 			t.Errorf("the totals are %+v", totals)

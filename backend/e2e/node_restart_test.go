@@ -15,7 +15,7 @@ import (
 
 func TestStaticPodsFollowTheirFiles(t *testing.T) {
 	t.Parallel()
-	b := podBench{testbed.Start(t), t, "default"}
+	b := testbed.DefaultBench(t, testbed.Start(t))
 	write := func(path, text string) {
 		t.Helper()
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
@@ -26,36 +26,36 @@ func TestStaticPodsFollowTheirFiles(t *testing.T) {
 	dir := filepath.Join(b.Cluster(), "cp-1", "manifests")
 
 	path := filepath.Join(dir, "web.yaml")
-	write(path, "---\n"+podManifest("web", nginxContainer))
-	first := b.await("web-cp-1", "Running Ready")
+	write(path, "---\n"+testbed.PodManifest("web", nginxContainer))
+	first := b.AwaitPod("web-cp-1", "Running Ready")
 	if owner := metav1.GetControllerOf(first); owner == nil || owner.Name != "cp-1" {
 		t.Errorf("the mirror's owner: %v", owner)
 	}
-	b.kubectl("delete", "pod", "web-cp-1")
-	second := b.await("web-cp-1", "Running Ready", replaces(first))
+	b.Kubectl("delete", "pod", "web-cp-1")
+	second := b.AwaitPod("web-cp-1", "Running Ready", replaces(first))
 	if second.Status.ContainerStatuses[0].ContainerID != first.Status.ContainerStatuses[0].ContainerID {
 		t.Error("deleting the mirror restarted the container")
 	}
-	write(path, "---\n"+podManifest("web", "containers: [oops]"))
+	write(path, "---\n"+testbed.PodManifest("web", "containers: [oops]"))
 	testbed.Eventually(t, func() error {
-		if b.kubectl("get", "pod", "web-cp-1", "--ignore-not-found") != "" {
+		if b.Kubectl("get", "pod", "web-cp-1", "--ignore-not-found") != "" {
 			return errors.New("the mirror outlives its manifest")
 		}
 		return nil
 	})
 
-	b.namespace = "kube-system"
-	if log := b.kubectl("logs", "-l", "component=etcd", "--tail=2"); strings.Count(log, "\n") != 6 {
+	b.NS = "kube-system"
+	if log := b.Kubectl("logs", "-l", "component=etcd", "--tail=2"); strings.Count(log, "\n") != 6 {
 		t.Errorf("two lines from each of three members: %s", log)
 	}
-	server := b.await("kube-apiserver-cp-1", "Running Ready")
+	server := b.AwaitPod("kube-apiserver-cp-1", "Running Ready")
 	path = filepath.Join(dir, "kube-apiserver.yaml")
 	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	write(path, strings.Replace(string(text), "    - kube-apiserver\n", "    - kube-apiserver\n    - --event-ttl=2h\n", 1))
-	if edited := b.await("kube-apiserver-cp-1", "Running Ready", replaces(server)); edited.Status.ContainerStatuses[0].RestartCount != 0 {
+	if edited := b.AwaitPod("kube-apiserver-cp-1", "Running Ready", replaces(server)); edited.Status.ContainerStatuses[0].RestartCount != 0 {
 		t.Errorf("the edited API server did not start cleanly: %v", &edited.Status)
 	}
 }
@@ -63,25 +63,25 @@ func TestStaticPodsFollowTheirFiles(t *testing.T) {
 func TestPodsComeBackAfterARestart(t *testing.T) {
 	t.Parallel()
 	p := testbed.Start(t)
-	b := podBench{p, t, p.Namespace(t)}
-	b.create("web", "nodeName: node-1, "+nginxContainer)
-	b.create("once", "nodeName: node-1, restartPolicy: Never, "+nginxContainer)
-	b.create("late", "nodeName: node-1, activeDeadlineSeconds: 2, "+nginxContainer)
-	before := b.await("web", "Running Ready")
-	b.await("once", "Running Ready")
-	finished := b.await("late", "Failed DeadlineExceeded Completed")
-	b.kubectl("delete", "node", "node-2")
+	b := testbed.NewBench(t, p)
+	b.Create("web", "nodeName: node-1, "+nginxContainer)
+	b.Create("once", "nodeName: node-1, restartPolicy: Never, "+nginxContainer)
+	b.Create("late", "nodeName: node-1, activeDeadlineSeconds: 2, "+nginxContainer)
+	before := b.AwaitPod("web", "Running Ready")
+	b.AwaitPod("once", "Running Ready")
+	finished := b.AwaitPod("late", "Failed DeadlineExceeded Completed")
+	b.Kubectl("delete", "node", "node-2")
 
 	p.Stop()
 	b.Playground = testbed.StartOn(t, p.Binary, p.Dir)
-	b.create("new", "nodeName: node-1, "+nginxContainer)
-	after := b.await("web", "Running Ready", func(p *v1.Pod) bool { return p.Status.ContainerStatuses[0].RestartCount == 1 })
-	if fresh := b.await("new", "Running Ready"); after.Status.PodIP != before.Status.PodIP || fresh.Status.PodIP == after.Status.PodIP {
+	b.Create("new", "nodeName: node-1, "+nginxContainer)
+	after := b.AwaitPod("web", "Running Ready", func(p *v1.Pod) bool { return p.Status.ContainerStatuses[0].RestartCount == 1 })
+	if fresh := b.AwaitPod("new", "Running Ready"); after.Status.PodIP != before.Status.PodIP || fresh.Status.PodIP == after.Status.PodIP {
 		t.Errorf("web moved from %s to %s, and a new pod got %s", before.Status.PodIP, after.Status.PodIP, fresh.Status.PodIP)
 	}
-	b.await("once", "Failed Unknown")
-	if again := b.await("late", "Failed DeadlineExceeded Completed"); again.ResourceVersion != finished.ResourceVersion {
+	b.AwaitPod("once", "Failed Unknown")
+	if again := b.AwaitPod("late", "Failed DeadlineExceeded Completed"); again.ResourceVersion != finished.ResourceVersion {
 		t.Errorf("a finished pod was written again: %v", &again.Status)
 	}
-	b.kubectl("wait", "node/node-2", "--for=condition=Ready")
+	b.Kubectl("wait", "node/node-2", "--for=condition=Ready")
 }

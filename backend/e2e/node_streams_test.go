@@ -18,33 +18,33 @@ import (
 )
 
 // over prepares kubectl to use WebSocket, or else SPDY.
-func (b podBench) over(webSocket bool, args ...string) *exec.Cmd {
-	cmd := b.Command(append([]string{"kubectl", "-n", b.namespace}, args...)...)
+func kubectlOver(b testbed.Bench, webSocket bool, args ...string) *exec.Cmd {
+	cmd := b.Command(append([]string{"kubectl", "-n", b.NS}, args...)...)
 	cmd.Env = append(cmd.Env, fmt.Sprint("KUBECTL_REMOTE_COMMAND_WEBSOCKETS=", webSocket), fmt.Sprint("KUBECTL_PORT_FORWARD_WEBSOCKETS=", webSocket))
 	return cmd
 }
 
 func TestExecAndPortForwardOverBothProtocols(t *testing.T) {
-	onEachRuntime(t, func(b podBench) {
-		b.create("web", `containers: [{name: c, image: nginx, imagePullPolicy: IfNotPresent, readinessProbe: {httpGet: {port: 80}, periodSeconds: 1}}]`)
-		b.await("web", "Running Ready")
-		b.refuses("not found", "exec", "web", "--", "no-such-program")
+	onEachRuntime(t, func(b testbed.Bench) {
+		b.Create("web", `containers: [{name: c, image: nginx, imagePullPolicy: IfNotPresent, readinessProbe: {httpGet: {port: 80}, periodSeconds: 1}}]`)
+		b.AwaitPod("web", "Running Ready")
+		b.Refuses("not found", "exec", "web", "--", "no-such-program")
 		for _, webSocket := range []bool{true, false} {
 			var stdout, stderr strings.Builder
-			cmd := b.over(webSocket, "exec", "-i", "web", "--", "sh", "-c", "cat; echo warning >&2; exit 7")
+			cmd := kubectlOver(b, webSocket, "exec", "-i", "web", "--", "sh", "-c", "cat; echo warning >&2; exit 7")
 			cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader("input"), &stdout, &stderr
 			if err := cmd.Run(); cmd.ProcessState.ExitCode() != 7 || stdout.String() != "input" || !strings.HasPrefix(stderr.String(), "warning\n") {
-				b.t.Errorf("exec, WebSocket %v: %v, %q, %q", webSocket, err, &stdout, &stderr)
+				b.T.Errorf("exec, WebSocket %v: %v, %q, %q", webSocket, err, &stdout, &stderr)
 			}
-			if page, err := b.forwardedPage(webSocket); !strings.Contains(page, "Welcome to nginx") {
-				b.t.Errorf("port-forward, WebSocket %v: %v, %q", webSocket, err, page)
+			if page, err := forwardedPage(b, webSocket); !strings.Contains(page, "Welcome to nginx") {
+				b.T.Errorf("port-forward, WebSocket %v: %v, %q", webSocket, err, page)
 			}
 		}
 	})
 }
 
-func (b podBench) forwardedPage(webSocket bool) (string, error) {
-	cmd := b.over(webSocket, "port-forward", "--address=127.0.0.1", "web", ":80")
+func forwardedPage(b testbed.Bench, webSocket bool) (string, error) {
+	cmd := kubectlOver(b, webSocket, "port-forward", "--address=127.0.0.1", "web", ":80")
 	announcement, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -70,23 +70,23 @@ func (b podBench) forwardedPage(webSocket bool) (string, error) {
 }
 
 func TestRunPrintsAllOutputOnceHoweverQuickTheContainer(t *testing.T) {
-	onEachRuntime(t, func(b podBench) {
+	onEachRuntime(t, func(b testbed.Bench) {
 		for i, script := range []string{"echo one; echo two", "echo one; sleep 0.02; echo two", "echo one; read word; echo $word"} {
-			out, err := b.Try("two\n", "kubectl", "-n", b.namespace, "run", fmt.Sprint("tmp", i), "--rm", "-i", "--quiet", "--restart=Never",
+			out, err := b.Try("two\n", "kubectl", "-n", b.NS, "run", fmt.Sprint("tmp", i), "--rm", "-i", "--quiet", "--restart=Never",
 				"--image=busybox", "--image-pull-policy=IfNotPresent", "--", "sh", "-c", script)
 			if err != nil || out != "one\ntwo\n" {
-				b.t.Errorf("%s: got %q, %v", script, out, err)
+				b.T.Errorf("%s: got %q, %v", script, out, err)
 			}
 		}
 	})
 }
 
 func TestRunGivesATerminalItsShellAndPrompt(t *testing.T) {
-	onEachRuntime(t, func(b podBench) {
-		cmd := b.over(true, "run", "tmp", "--rm", "-it", "--restart=Never", "--image=busybox", "--image-pull-policy=IfNotPresent")
+	onEachRuntime(t, func(b testbed.Bench) {
+		cmd := kubectlOver(b, true, "run", "tmp", "--rm", "-it", "--restart=Never", "--image=busybox", "--image-pull-policy=IfNotPresent")
 		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 80})
 		if err != nil {
-			b.t.Fatal(err)
+			b.T.Fatal(err)
 		}
 		defer func() { _ = terminal.Close() }()
 		defer time.AfterFunc(testbed.Patience, func() { _ = cmd.Process.Kill() }).Stop()
@@ -95,42 +95,42 @@ func TestRunGivesATerminalItsShellAndPrompt(t *testing.T) {
 			for !strings.HasSuffix(shown, turn.after) {
 				next, err := screen.ReadByte()
 				if err != nil {
-					b.t.Fatalf("no %q in %q: %v", turn.after, shown, err)
+					b.T.Fatalf("no %q in %q: %v", turn.after, shown, err)
 				}
 				shown += string(next)
 			}
 			_, _ = terminal.WriteString(turn.keys)
 		}
 		if err := cmd.Wait(); err != nil {
-			b.t.Errorf("%v after %q", err, shown)
+			b.T.Errorf("%v after %q", err, shown)
 		}
 	})
 }
 
 func TestAttachCopyAndDebug(t *testing.T) {
-	onEachRuntime(t, func(b podBench) {
-		b.create("app", `restartPolicy: Never, containers: [`+shellContainer("c", "read word; echo got $word", "stdin: true, stdinOnce: true")+`]`)
-		b.await("app", "Running Ready")
+	onEachRuntime(t, func(b testbed.Bench) {
+		b.Create("app", `restartPolicy: Never, containers: [`+testbed.ShellContainer("c", "read word; echo got $word", "stdin: true, stdinOnce: true")+`]`)
+		b.AwaitPod("app", "Running Ready")
 
-		there, back := filepath.Join(b.t.TempDir(), "there"), filepath.Join(b.t.TempDir(), "back")
+		there, back := filepath.Join(b.T.TempDir(), "there"), filepath.Join(b.T.TempDir(), "back")
 		content := strings.Repeat("\x00\xff\r\n", 1<<16)
 		if err := os.WriteFile(there, []byte(content), 0o600); err != nil {
-			b.t.Fatal(err)
+			b.T.Fatal(err)
 		}
-		b.kubectl("cp", there, "app:/tmp/file")
-		b.kubectl("cp", "app:/tmp/file", back)
+		b.Kubectl("cp", there, "app:/tmp/file")
+		b.Kubectl("cp", "app:/tmp/file", back)
 		if got, err := os.ReadFile(back); string(got) != content {
-			b.t.Errorf("%d of %d bytes came back: %v", len(got), len(content), err)
+			b.T.Errorf("%d of %d bytes came back: %v", len(got), len(content), err)
 		}
 
-		out, err := b.Try("ps\nexit\n", "kubectl", "-n", b.namespace, "debug", "app", "-i", "--quiet", "--target=c", "--image=busybox", "--image-pull-policy=IfNotPresent")
+		out, err := b.Try("ps\nexit\n", "kubectl", "-n", b.NS, "debug", "app", "-i", "--quiet", "--target=c", "--image=busybox", "--image-pull-policy=IfNotPresent")
 		if err != nil || !strings.Contains(out, "read word") {
-			b.t.Errorf("the debugger does not see its target: %q, %v", out, err)
+			b.T.Errorf("the debugger does not see its target: %q, %v", out, err)
 		}
 
-		if out, err := b.Try("it\n", "kubectl", "-n", b.namespace, "attach", "app", "-i", "-c", "c"); err != nil || out != "got it\n" {
-			b.t.Errorf("attach: %q, %v", out, err)
+		if out, err := b.Try("it\n", "kubectl", "-n", b.NS, "attach", "app", "-i", "-c", "c"); err != nil || out != "got it\n" {
+			b.T.Errorf("attach: %q, %v", out, err)
 		}
-		b.await("app", "Succeeded Completed")
+		b.AwaitPod("app", "Succeeded Completed")
 	})
 }

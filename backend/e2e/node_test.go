@@ -34,14 +34,14 @@ func TestNodeHoldsALeaseAndServesItsAPI(t *testing.T) {
 		}
 		return err
 	})
-	if pods := b.kubectl("get", "--raw", "/api/v1/nodes/cp-1/proxy/pods"); !strings.Contains(pods, `"kube-apiserver-cp-1"`) {
+	if pods := b.Kubectl("get", "--raw", "/api/v1/nodes/cp-1/proxy/pods"); !strings.Contains(pods, `"kube-apiserver-cp-1"`) {
 		t.Errorf("the kubelet's pods: %s", pods)
 	}
 }
 
 func TestPodLifeAsAWatcherAndTheTraceSeeIt(t *testing.T) {
 	b := sharedPodBench(t)
-	pods := b.Client.CoreV1().Pods(b.namespace)
+	pods := b.Client.CoreV1().Pods(b.NS)
 	list, err := pods.List(t.Context(), metav1.ListOptions{})
 	if err != nil {
 		t.Fatal(err)
@@ -52,14 +52,14 @@ func TestPodLifeAsAWatcherAndTheTraceSeeIt(t *testing.T) {
 	}
 	defer changes.Stop()
 
-	b.create("web", `containers: [{name: web, image: nginx, readinessProbe: {httpGet: {port: 80}}}]`)
-	pod := b.await("web", "Running Ready")
-	cidr := netip.MustParsePrefix(b.kubectl("get", "node", pod.Spec.NodeName, "-o=jsonpath={.spec.podCIDR}"))
+	b.Create("web", `containers: [{name: web, image: nginx, readinessProbe: {httpGet: {port: 80}}}]`)
+	pod := b.AwaitPod("web", "Running Ready")
+	cidr := netip.MustParsePrefix(b.Kubectl("get", "node", pod.Spec.NodeName, "-o=jsonpath={.spec.podCIDR}"))
 	if !cidr.Contains(netip.MustParseAddr(pod.Status.PodIP)) || pod.Status.ObservedGeneration != pod.Generation {
 		t.Errorf("status: %v", &pod.Status)
 	}
-	b.kubectl("delete", "pod", "web")
-	b.awaitEvent("web", "Killing: Stopping container web")
+	b.Kubectl("delete", "pod", "web")
+	b.AwaitEvent("web", "Killing: Stopping container web")
 
 	var seen []string
 	for change := range changes.ResultChan() {
@@ -67,7 +67,7 @@ func TestPodLifeAsAWatcherAndTheTraceSeeIt(t *testing.T) {
 			break
 		}
 		// A status between the start and the first probe may be overtaken.
-		if summary := podSummary(change.Object.(*v1.Pod)); summary != "Running" {
+		if summary := testbed.PodSummary(change.Object.(*v1.Pod)); summary != "Running" {
 			seen = append(seen, summary)
 		}
 	}
@@ -104,55 +104,55 @@ func TestPodsThatCannotRunSayWhy(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			b := sharedPodBench(t)
-			b.create(c.name, c.spec)
-			b.await(c.name, c.summary)
-			b.awaitEvent(c.name, c.event)
-			b.kubectl("delete", "pod", c.name, "--timeout="+testbed.Patience.String())
+			b.Create(c.name, c.spec)
+			b.AwaitPod(c.name, c.summary)
+			b.AwaitEvent(c.name, c.event)
+			b.Kubectl("delete", "pod", c.name, "--timeout="+testbed.Patience.String())
 		})
 	}
 }
 
 func TestPodWaitsForItsVolumeItsVariableAndItsGate(t *testing.T) {
-	onEachRuntime(t, func(b podBench) {
-		b.create("app", `readinessGates: [{conditionType: example.com/open}], volumes: [{name: v, configMap: {name: settings}}], containers: [`+
-			shellContainer("c", `echo $(WORD); `+idleScript, `volumeMounts: [{name: v, mountPath: /v}], env: [{name: WORD, valueFrom: {secretKeyRef: {name: words, key: word}}}]`)+`]`)
-		b.awaitEvent("app", `FailedMount: MountVolume.SetUp failed for volume "v" : configmap "settings" not found`)
-		b.await("app", "Pending ContainerCreating")
-		b.refuses("is waiting to start: ContainerCreating", "logs", "app")
+	onEachRuntime(t, func(b testbed.Bench) {
+		b.Create("app", `readinessGates: [{conditionType: example.com/open}], volumes: [{name: v, configMap: {name: settings}}], containers: [`+
+			testbed.ShellContainer("c", `echo $(WORD); `+idleScript, `volumeMounts: [{name: v, mountPath: /v}], env: [{name: WORD, valueFrom: {secretKeyRef: {name: words, key: word}}}]`)+`]`)
+		b.AwaitEvent("app", `FailedMount: MountVolume.SetUp failed for volume "v" : configmap "settings" not found`)
+		b.AwaitPod("app", "Pending ContainerCreating")
+		b.Refuses("is waiting to start: ContainerCreating", "logs", "app")
 
-		b.kubectl("create", "configmap", "settings")
-		b.await("app", "Pending CreateContainerConfigError")
-		b.awaitEvent("app", `Error: secret "words" not found`)
+		b.Kubectl("create", "configmap", "settings")
+		b.AwaitPod("app", "Pending CreateContainerConfigError")
+		b.AwaitEvent("app", `Error: secret "words" not found`)
 
-		b.kubectl("create", "secret", "generic", "words", "--from-literal=word=hello")
-		b.await("app", "Running")
-		b.awaitOutput("hello\n", "logs", "app")
+		b.Kubectl("create", "secret", "generic", "words", "--from-literal=word=hello")
+		b.AwaitPod("app", "Running")
+		b.AwaitOutput("hello\n", "logs", "app")
 
-		b.kubectl("patch", "pod", "app", "--subresource=status", "-p", `{"status":{"conditions":[{"type":"example.com/open","status":"True"}]}}`)
-		b.await("app", "Running Ready")
+		b.Kubectl("patch", "pod", "app", "--subresource=status", "-p", `{"status":{"conditions":[{"type":"example.com/open","status":"True"}]}}`)
+		b.AwaitPod("app", "Running Ready")
 	})
 }
 
 func TestLogsFollowARunAndKeepThePreviousOne(t *testing.T) {
-	onEachRuntime(t, func(b podBench) {
-		b.create("app", `volumes: [{name: v, emptyDir: {}}], containers: [`+shellContainer("c",
+	onEachRuntime(t, func(b testbed.Bench) {
+		b.Create("app", `volumes: [{name: v, emptyDir: {}}], containers: [`+testbed.ShellContainer("c",
 			`if [ -f /v/go ]; then echo second; `+idleScript+`; fi; echo one; echo two; until [ -f /v/go ]; do sleep 0.1; done; echo three`,
 			`volumeMounts: [{name: v, mountPath: /v}]`)+`]`)
-		b.await("app", "Running Ready")
-		b.refuses("previous terminated container", "logs", "app", "--previous")
-		b.awaitOutput("two\n", "logs", "app", "--tail=1", "--since=1h")
+		b.AwaitPod("app", "Running Ready")
+		b.Refuses("previous terminated container", "logs", "app", "--previous")
+		b.AwaitOutput("two\n", "logs", "app", "--tail=1", "--since=1h")
 
-		stream, err := b.Client.CoreV1().Pods(b.namespace).GetLogs("app", &v1.PodLogOptions{Follow: true, TailLines: new(int64(1))}).Stream(b.t.Context())
+		stream, err := b.Client.CoreV1().Pods(b.NS).GetLogs("app", &v1.PodLogOptions{Follow: true, TailLines: new(int64(1))}).Stream(b.T.Context())
 		if err != nil {
-			b.t.Fatal(err)
+			b.T.Fatal(err)
 		}
 		defer func() { _ = stream.Close() }()
 		// The container may exit before the command has.
-		_, _ = b.try("exec", "app", "--", "touch", "/v/go")
+		_, _ = b.TryKubectl("exec", "app", "--", "touch", "/v/go")
 		if followed, err := io.ReadAll(stream); err != nil || string(followed) != "two\nthree\n" {
-			b.t.Errorf("followed %q, %v", followed, err)
+			b.T.Errorf("followed %q, %v", followed, err)
 		}
-		b.awaitOutput("second\n", "logs", "app")
-		b.awaitOutput("one\ntwo\nthree\n", "logs", "app", "--previous")
+		b.AwaitOutput("second\n", "logs", "app")
+		b.AwaitOutput("one\ntwo\nthree\n", "logs", "app", "--previous")
 	})
 }
