@@ -7,7 +7,13 @@ import (
 	"controlplane.example/playground/backend/wire"
 )
 
-func repairCommands() []*cobra.Command { return []*cobra.Command{certsCommand()} }
+func repairCommands() []*cobra.Command {
+	member := family("member", "Start or retire an etcd member, after etcdctl has added or removed it",
+		repairCommand("start NAME", `Start a member that "etcdctl member add" has announced, with no data`, "/api/members/start"),
+		repairCommand("retire NAME", `Stop for good a member that "etcdctl member remove" has dropped`, "/api/members/retire"),
+	)
+	return []*cobra.Command{member, certsCommand(), oidcCommand(), checkpointCommand()}
+}
 
 // family is a command that only holds others.
 func family(name, short string, members ...*cobra.Command) *cobra.Command {

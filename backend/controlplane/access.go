@@ -74,6 +74,14 @@ func (p *Plane) TLS(pair, ca string) (*tls.Config, error) {
 	}, nil
 }
 
+// IssuerTLS is [Plane.TLS] for the OIDC issuer, whose certificate it makes if need be.
+func (p *Plane) IssuerTLS() (*tls.Config, error) {
+	if err := p.ensure(issuerIdentity()); err != nil {
+		return nil, err
+	}
+	return p.TLS(Issuer, ClusterCA)
+}
+
 // REST returns an API client configuration for a key pair, with no rate limit.
 func (p *Plane) REST(pair string) *rest.Config {
 	return &rest.Config{

@@ -37,6 +37,7 @@ const (
 	Supervisor    = wire.ComponentSupervisor
 	Provisioner   = "storage-provisioner"
 	MetricsServer = "metrics-server"
+	Issuer        = "oidc"
 	Admin         = "admin"
 	kubeletCaller = "apiserver-kubelet-client"
 	FrontProxyCA  = "front-proxy-ca"
@@ -75,6 +76,7 @@ func identities(l *layout, workers []Worker) []identity {
 			"kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local",
 			podnet.ServiceRange.Addr().Next().String(), BalancerAddress.Addr().String(), controlPlaneNode(1).Address.String(), controlPlaneNode(2).Address.String())},
 	}
+	all = append(all, issuerIdentity())
 	for _, name := range []string{wire.ComponentScheduler, wire.ComponentControllerManager} {
 		all = append(all, identity{name: name, issuer: ClusterCA, user: "system:" + name, hosts: loopback()})
 	}
@@ -97,6 +99,10 @@ func identities(l *layout, workers []Worker) []identity {
 // proxy's on loopback.
 func memberIdentity(member Component) identity {
 	return identity{name: "etcd/" + member.Name, issuer: EtcdCA, user: member.Name, hosts: loopback(member.Node.Address.String())}
+}
+
+func issuerIdentity() identity {
+	return identity{name: Issuer, issuer: ClusterCA, user: "oidc-issuer", hosts: loopback(), own: true}
 }
 
 func loopback(more ...string) []string { return append(more, "localhost", "127.0.0.1") }

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"path/filepath"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"controlplane.example/playground/backend/node/pod"
 	"controlplane.example/playground/backend/node/podlog"
@@ -27,6 +29,27 @@ func (a *Agent) Logs(ctx context.Context, namespace, name, container string, opt
 		return err
 	}
 	return log.Copy(ctx, w, logQuery(opts, time.Now()))
+}
+
+// HasLog reports whether Logs has something for a pod's first container.
+func (a *Agent) HasLog(namespace, name string, previous bool) bool {
+	_, err := a.findLog(namespace, name, "", previous)
+	return err == nil
+}
+
+// LastHostLog is Logs for the files that a host pod leaves behind when it is gone.
+func (a *Agent) LastHostLog(ctx context.Context, namespace, name, container string, opts *v1.PodLogOptions, w io.Writer) error {
+	gone := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	series := podlog.Open(filepath.Join(a.cfg.LogDir, hostLogs, fullName(gone)), container)
+	switch {
+	case opts.Previous && series.Previous != nil:
+		return series.Previous.Copy(ctx, w, logQuery(opts, time.Now()))
+	case series.Latest == nil:
+		return errors.New("it has never run")
+	case opts.Previous:
+		return errors.New("it has no previous run")
+	}
+	return series.Latest.Copy(ctx, w, logQuery(opts, time.Now()))
 }
 
 func (a *Agent) findLog(namespace, name, container string, previous bool) (*podlog.Log, error) {

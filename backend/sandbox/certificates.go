@@ -62,7 +62,7 @@ func (s *sandbox) present(ctx context.Context, name string) error {
 	case controlplane.IsAPIServers(name):
 		// Nothing else ends its open connections.
 		for _, server := range s.plane.Copies(wire.ComponentAPIServer) {
-			if pid := s.pidOf(server); pid != 0 {
+			if pid := s.pid(server); pid != 0 {
 				_ = syscall.Kill(pid, syscall.SIGKILL)
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/klog/v2/textlogger"
 
+	"controlplane.example/playground/backend/checkpoint"
 	"controlplane.example/playground/backend/controlplane"
 	"controlplane.example/playground/backend/wire"
 )
@@ -27,7 +28,8 @@ func clusterDir(dir string) string    { return filepath.Join(dir, "cluster") }
 func homeDir(dir string) string       { return filepath.Join(dir, "home") }
 func supervisorLog(dir string) string { return filepath.Join(dir, "supervisor.log") }
 
-// lock returns a file that is locked for as long as any process has it open.
+// lock returns a file that is locked for as long as any process has it open. It also
+// finishes a restore that was cut short.
 func lock(dir string) (*os.File, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -46,6 +48,9 @@ func lock(dir string) (*os.File, error) {
 	if wait.Interrupted(err) {
 		err = fmt.Errorf("a process of an earlier run still holds %s", file.Name())
 	}
+	if err == nil {
+		err = checkpoint.Settle(clusterDir(dir), volumes)
+	}
 	if err != nil {
 		file.Close()
 		return nil, err
@@ -54,7 +59,7 @@ func lock(dir string) (*os.File, error) {
 }
 
 // Wipe removes the cluster of a sandbox that is not running. The learner's home
-// folder stays. The next cluster has the given topology, or else the last one chosen.
+// folder and checkpoints stay. The next cluster has the given topology, or else the last one chosen.
 func Wipe(dir string, next *wire.Topology) error {
 	held, err := lock(dir)
 	if err != nil {
@@ -69,15 +74,7 @@ func Wipe(dir string, next *wire.Topology) error {
 	if err := sweep(dir); err != nil {
 		return err
 	}
-	// Renamed first, so that a kill leaves no half of a cluster to be started.
-	doomed := clusterDir(dir) + ".old"
-	if err := os.RemoveAll(doomed); err != nil {
-		return err
-	}
-	if err := os.Rename(clusterDir(dir), doomed); err != nil && !os.IsNotExist(err) {
-		return err
-	}
-	return os.RemoveAll(doomed)
+	return checkpoint.Discard(clusterDir(dir))
 }
 
 // Expect makes sure that the sandbox will start with a topology. It refuses to

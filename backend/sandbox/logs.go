@@ -2,6 +2,9 @@ package sandbox
 
 import (
 	"bytes"
+	"context"
+	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"slices"
@@ -11,6 +14,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"controlplane.example/playground/backend/controlplane"
 	"controlplane.example/playground/backend/stream"
 	"controlplane.example/playground/backend/wire"
 )
@@ -26,7 +30,7 @@ func (s *sandbox) serveLogs(w http.ResponseWriter, r *http.Request) {
 		if names = append(names, c.Name); c.Name != name {
 			continue
 		}
-		if err := s.fleet.get(c.Node.Name).agent.Logs(r.Context(), metav1.NamespaceSystem, c.PodName(), "", options, stream.Flushing(w)); err != nil && r.Context().Err() == nil {
+		if err := s.componentLog(r.Context(), c, options, stream.Flushing(w)); err != nil && r.Context().Err() == nil {
 			stream.Fail(w, http.StatusConflict, "%s has no log: %v", name, err)
 		}
 		return
@@ -45,4 +49,18 @@ func (s *sandbox) serveLogs(w http.ResponseWriter, r *http.Request) {
 		lines = lines[len(lines)-int(*tail):]
 	}
 	_, _ = w.Write(bytes.Join(lines, nil))
+}
+
+// componentLog gives the last run's log of a component that has no pod any more, and
+// below it, marked as the node's, why its manifest is refused.
+func (s *sandbox) componentLog(ctx context.Context, c controlplane.Component, options *v1.PodLogOptions, w io.Writer) error {
+	agent, static := s.fleet.get(c.Node.Name).agent, s.staticPod(c)
+	if static.Pod != nil && agent.HasLog(metav1.NamespaceSystem, c.PodName(), options.Previous) {
+		return agent.Logs(ctx, metav1.NamespaceSystem, c.PodName(), "", options, w)
+	}
+	err := agent.LastHostLog(ctx, metav1.NamespaceSystem, c.PodName(), c.Program, options, w)
+	if static.Err != nil {
+		_, err = fmt.Fprintf(w, "[%s] The node cannot run %v\n", c.Node.Name, static.Err)
+	}
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	cloudapi "k8s.io/cloud-provider/api"
 
 	"controlplane.example/playground/backend/controlplane"
@@ -50,15 +51,30 @@ func (s *sandbox) registerNodes(ctx context.Context) error {
 		}
 	}
 	for _, n := range s.plane.Nodes() {
-		node, err := s.api.CoreV1().Nodes().Get(ctx, n.Name, metav1.GetOptions{})
-		if err == nil && !metav1.HasLabel(node.ObjectMeta, controlPlaneRole) {
-			label := fmt.Appendf(nil, `{"metadata":{"labels":{%q:""}}}`, controlPlaneRole)
-			_, err = s.api.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, label, metav1.PatchOptions{})
-		}
-		if err != nil {
+		if err := s.label(ctx, n); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+func (s *sandbox) label(ctx context.Context, n controlplane.Node) error {
+	node, err := s.api.CoreV1().Nodes().Get(ctx, n.Name, metav1.GetOptions{})
+	if err == nil && !metav1.HasLabel(node.ObjectMeta, controlPlaneRole) {
+		label := fmt.Appendf(nil, `{"metadata":{"labels":{%q:""}}}`, controlPlaneRole)
+		_, err = s.api.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, label, metav1.PatchOptions{})
+	}
+	return err
+}
+
+// addControlPlaneNode starts a machine now, and labels it once it has registered.
+func (s *sandbox) addControlPlaneNode(n controlplane.Node) error {
+	if err := s.powerOn(n, s.capacity(controlplane.NewWorker(0))); err != nil {
+		return err
+	}
+	s.running.Go(func() {
+		_ = wait.PollUntilContextCancel(s.ctx, slowRetry, false, func(ctx context.Context) (bool, error) { return s.label(ctx, n) == nil, nil })
+	})
 	return nil
 }
 

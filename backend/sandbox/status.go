@@ -12,6 +12,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"controlplane.example/playground/backend/controlplane"
+	"controlplane.example/playground/backend/node"
 	"controlplane.example/playground/backend/picture"
 	"controlplane.example/playground/backend/wire"
 )
@@ -72,30 +73,36 @@ const (
 	badManifest = "InvalidManifest"
 )
 
-// pidOf returns a component's process, or zero.
-func (s *sandbox) pidOf(c controlplane.Component) int {
-	return s.fleet.get(c.Node.Name).host.PID(c.PodName())
+// staticPod returns a component's pod, or else the error in its manifest, or neither.
+func (s *sandbox) staticPod(c controlplane.Component) (found node.StaticPod) {
+	for _, static := range s.fleet.get(c.Node.Name).agent.StaticPods() {
+		switch {
+		case static.Pod != nil && static.Pod.Name == c.PodName():
+			return static
+		case static.Err != nil && filepath.Base(static.File) == c.Program+".yaml":
+			found.Err = fmt.Errorf("%s: %w", filepath.Base(static.File), static.Err)
+		}
+	}
+	return found
 }
 
 func (s *sandbox) componentStatus(ctx context.Context, c controlplane.Component) wire.Component {
-	status := wire.Component{Name: c.Name, Program: c.Program, Node: c.Node.Name, State: noManifest, Message: "no manifest in " + s.plane.ManifestDir(c.Node) + " defines it"}
-	for _, static := range s.fleet.get(c.Node.Name).agent.StaticPods() {
-		switch {
-		case static.Err != nil && filepath.Base(static.File) == c.Program+".yaml":
-			status.State, status.Message = badManifest, fmt.Sprintf("%s: %v", filepath.Base(static.File), static.Err)
-		case static.Pod != nil && static.Pod.Name == c.PodName():
-			status.State, status.PID = picture.PodStatus(static.Pod), s.pidOf(c)
-			status.Restarts, status.Message = containerHistory(static.Pod)
-			if status.PID == 0 {
-				return status
-			}
+	status := wire.Component{Name: c.Name, Program: c.Program, Node: c.Node.Name, PID: s.pid(c)}
+	switch static := s.staticPod(c); {
+	case static.Err != nil:
+		status.State, status.Message = badManifest, static.Err.Error()
+	case static.Pod == nil:
+		status.State, status.Message = noManifest, "no manifest in "+s.plane.ManifestDir(c.Node)+" defines it"
+	default:
+		status.State = picture.PodStatus(static.Pod)
+		status.Restarts, status.Message = containerHistory(static.Pod)
+		if status.PID != 0 {
 			var err error
 			if status.Member, err = s.checks[c.Name](ctx); err != nil {
 				status.Message = err.Error()
 			} else {
 				status.Ready, status.Message = true, ""
 			}
-			return status
 		}
 	}
 	return status

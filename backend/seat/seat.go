@@ -1,5 +1,5 @@
 // Package seat keeps one learner's sandbox running: it launches it, launches it
-// again when it dies, and resets it on request.
+// again when it dies, and resets or restores it on request.
 package seat
 
 import (
@@ -29,6 +29,10 @@ type Launcher interface {
 	// Wipe removes the cluster of a stopped sandbox. The next one has the given
 	// topology, or else the last one chosen.
 	Wipe(next *wire.Topology) error
+	// Checkpoints works whether or not the sandbox runs.
+	Checkpoints() ([]wire.Checkpoint, error)
+	// Restore gives a stopped sandbox the cluster of a checkpoint.
+	Restore(name string) error
 }
 
 // Seat is safe for concurrent use.
@@ -123,6 +127,14 @@ func (s *Seat) WaitReady(ctx context.Context) error {
 // A reset that has begun goes on when ctx ends.
 func (s *Seat) Reset(ctx context.Context, next *wire.Topology) error {
 	return s.replace(ctx, "resetting the cluster", func() error { return s.launcher.Wipe(next) })
+}
+
+// Checkpoints lists what Restore takes.
+func (s *Seat) Checkpoints() ([]wire.Checkpoint, error) { return s.launcher.Checkpoints() }
+
+// Restore is like Reset, but the cluster is that of a checkpoint.
+func (s *Seat) Restore(ctx context.Context, name string) error {
+	return s.replace(ctx, "restoring the checkpoint "+name, func() error { return s.launcher.Restore(name) })
 }
 
 func (s *Seat) replace(ctx context.Context, doing string, do func() error) error {

@@ -8,24 +8,18 @@ package server
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"controlplane.example/playground/backend/seat"
 	"controlplane.example/playground/backend/stream"
 	"controlplane.example/playground/backend/wire"
 	"controlplane.example/playground/web"
 )
-
-// resetTimeout is how long a reset's caller waits for the new cluster.
-const resetTimeout = 2 * time.Minute
 
 type server struct {
 	seat *seat.Seat
@@ -45,6 +39,8 @@ func New(learner *seat.Seat, gate *Gate) http.Handler {
 	api.HandleFunc("GET /api/terminal", s.serveTerminal)
 	api.HandleFunc("POST /api/reset", s.serveReset)
 	api.HandleFunc("GET /api/reset", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusMethodNotAllowed) })
+	api.HandleFunc("GET /api/checkpoints", s.serveCheckpoints)
+	api.HandleFunc("POST /api/checkpoints/restore", s.serveRestore)
 	// All else is JSON, and the sandbox's own to route.
 	api.HandleFunc("GET /api/", s.pass("application/json"))
 	api.HandleFunc("POST /api/", s.serveCommand)
@@ -122,29 +118,4 @@ func (s *server) serveCommand(w http.ResponseWriter, r *http.Request) {
 	}
 	r.Body = io.NopCloser(bytes.NewReader(text))
 	s.pass("application/json")(w, r)
-}
-
-// decode reads a small body, in which a misspelt field is an error.
-func decode(w http.ResponseWriter, r *http.Request, value any) error {
-	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<10))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(value)
-}
-
-// serveReset takes a topology, or no body for the last one chosen.
-func (s *server) serveReset(w http.ResponseWriter, r *http.Request) {
-	next := &wire.Topology{EtcdMembers: wire.UsualEtcdMembers}
-	if err := decode(w, r, next); errors.Is(err, io.EOF) {
-		next = nil
-	} else if err = cmp.Or(err, next.Check()); err != nil {
-		stream.Fail(w, http.StatusBadRequest, "nothing was reset: %v", err)
-		return
-	}
-	ctx, cancel := context.WithTimeout(r.Context(), resetTimeout)
-	defer cancel()
-	if err := s.seat.Reset(ctx, next); err != nil {
-		stream.Fail(w, http.StatusInternalServerError, "the new cluster did not start: %v", err)
-		return
-	}
-	w.WriteHeader(http.StatusNoContent)
 }

@@ -41,6 +41,12 @@ type Launcher struct {
 // Wipe removes the cluster. No sandbox may be running.
 func (l Launcher) Wipe(next *wire.Topology) error { return sandbox.Wipe(l.Dir, next) }
 
+// Checkpoints lists the sandbox's checkpoints.
+func (l Launcher) Checkpoints() ([]wire.Checkpoint, error) { return sandbox.Checkpoints(l.Dir).List() }
+
+// Restore replaces the cluster with a checkpoint. No sandbox may be running.
+func (l Launcher) Restore(name string) error { return sandbox.Restore(l.Dir, name) }
+
 // Expect refuses a cluster of another topology, and has a new one made with this.
 func (l Launcher) Expect(t wire.Topology) error { return sandbox.Expect(l.Dir, t) }
 

@@ -1,0 +1,107 @@
+package controlplane
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"controlplane.example/playground/backend/wire"
+)
+
+// The methods here change the membership. The caller lets one happen at a time.
+
+// PossibleMember returns the member that has, or could have, a name.
+func PossibleMember(name string) (Component, error) {
+	for _, member := range PossibleMembers() {
+		if member.Name == name {
+			return member, nil
+		}
+	}
+	return Component{}, fmt.Errorf("%q cannot be a member; the names are etcd-1 to etcd-%d", name, wire.MaxEtcdMembers)
+}
+
+func (c Component) memberNumber() int { return slices.Index(PossibleMembers(), c) + 1 }
+
+// Certify issues what a member and its node lack of their certificates.
+func (p *Plane) Certify(member Component) error {
+	return p.ensure(memberIdentity(member), nodeIdentity(member.Node))
+}
+
+// ParkManifest moves a component's manifest, if it has one, out of its node's sight.
+func (p *Plane) ParkManifest(c Component) (parked string, _ error) {
+	parked = filepath.Join(c.Node.Name, c.Program+".old.yaml")
+	err := os.Rename(p.ManifestFile(c), p.path(parked))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return parked, err
+}
+
+// ParkData moves the usual data directory of a member that does not run, if there
+// is one, in place of the one parked before.
+func (p *Plane) ParkData(member Component) (parked string, _ error) {
+	dir := member.usualDataDir()
+	if _, err := os.Lstat(p.path(dir)); errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	parked = dir + ".old"
+	if err := os.RemoveAll(p.path(parked)); err != nil {
+		return "", err
+	}
+	return parked, os.Rename(p.path(dir), p.path(parked))
+}
+
+// Admit gives a member a place, and a manifest with which it joins peers, among
+// whom it must be.
+func (p *Plane) Admit(member Component, peers []Component) error {
+	next := *p.layout.Load()
+	next.Nodes, next.Members = with(next.Nodes, member.memberNumber()), with(next.Members, member.memberNumber())
+	manifest, err := member.manifest(p.Ports, cluster{peers, "existing"})
+	if err == nil {
+		err = p.setLayout(&next)
+	}
+	if err != nil {
+		return err
+	}
+	return save(p.ManifestFile(member), manifest)
+}
+
+// Dismiss takes a member's place away. Its node stays.
+func (p *Plane) Dismiss(member Component) error {
+	next := *p.layout.Load()
+	next.Members = slices.DeleteFunc(slices.Clone(next.Members), func(number int) bool { return number == member.memberNumber() })
+	if len(next.Members) == 0 {
+		return errors.New(member.Name + " is the only member")
+	}
+	return p.setLayout(&next)
+}
+
+func (p *Plane) setLayout(l *layout) error {
+	err := save(p.path(layoutFile), encode(l))
+	if err == nil {
+		p.layout.Store(l)
+	}
+	return err
+}
+
+// FollowMembers gives the present members to each API server whose --etcd-servers
+// is still the list from before. It returns those it changed, and those whose
+// manifests have a list of the learner's own or cannot be read.
+func (p *Plane) FollowMembers(before []string) (changed, left []string) {
+	const flag = "etcd-servers"
+	now := strings.Join(p.EtcdURLs(), ",")
+	for _, server := range p.Copies(wire.ComponentAPIServer) {
+		switch found, _ := p.Flag(server, flag); {
+		case found == now:
+		case found == strings.Join(before, ",") && p.SetFlags(server, map[string]string{flag: now}) == nil:
+			changed = append(changed, server.Name)
+		default:
+			left = append(left, server.Name)
+		}
+	}
+	return changed, left
+}
