@@ -9,6 +9,15 @@ package web
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
+// etcdSizes holds the choices for 1, 2, … members.
+var etcdSizes = []string{
+	"1 member: survives no loss",
+	"2 members: survive no loss, as both must agree",
+	"3 members: survive the loss of one",
+	"4 members: survive the loss of one, as three do",
+	"5 members: survive the loss of two",
+}
+
 func resetDialog() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -26,7 +35,59 @@ func resetDialog() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<dialog id=\"reset-dialog\" aria-labelledby=\"reset-title\"><h2 id=\"reset-title\">Reset the cluster?</h2><p>Every object is deleted and a new cluster starts. The editor's text and the terminal's files are kept.</p><p id=\"reset-error\" class=\"note\" data-tone=\"bad\" role=\"alert\" hidden></p><div class=\"actions\"><button id=\"reset-cancel\" class=\"button\" type=\"button\" autofocus>Cancel</button> <button id=\"reset-confirm\" class=\"button danger\" type=\"button\">Delete everything and reset</button></div></dialog>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<dialog id=\"reset-dialog\" aria-labelledby=\"reset-title\"><h2 id=\"reset-title\">Reset the cluster?</h2><p>Every object is deleted and a new cluster starts. The editor's text, the terminal's files and your checkpoints are kept.</p><fieldset class=\"topology\"><legend>The new control plane</legend> <label>etcd <select id=\"reset-members\">")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		for _, size := range etcdSizes {
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<option>")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			var templ_7745c5c3_Var2 string
+			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(size)
+			if templ_7745c5c3_Err != nil {
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `restart.templ`, Line: 22, Col: 20}
+			}
+			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "</option>")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "</select></label> <label class=\"choice\"><input id=\"reset-ha\" type=\"checkbox\"> Highly available <span class=\"muted\">Two API servers behind a balancer, and a standby scheduler and controller manager.</span></label></fieldset><p id=\"reset-error\" class=\"note\" data-tone=\"bad\" role=\"alert\" hidden></p><div class=\"actions\"><button id=\"reset-cancel\" class=\"button\" type=\"button\" autofocus>Cancel</button> <button id=\"reset-confirm\" class=\"button danger\" type=\"button\">Delete everything and reset</button></div></dialog>")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = checkpointDialog().Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		return nil
+	})
+}
+
+func checkpointDialog() templ.Component {
+	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
+		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
+			return templ_7745c5c3_CtxErr
+		}
+		templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
+		if !templ_7745c5c3_IsBuffer {
+			defer func() {
+				templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err == nil {
+					templ_7745c5c3_Err = templ_7745c5c3_BufErr
+				}
+			}()
+		}
+		ctx = templ.InitializeContext(ctx)
+		ctx = templ.ClearChildren(ctx)
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<dialog id=\"checkpoint-dialog\" aria-labelledby=\"checkpoint-title\"><h2 id=\"checkpoint-title\">Checkpoints</h2><p>Save the cluster now and return to it later. A checkpoint restores the cluster's objects, not the containers' memory or the files in volumes: every container starts afresh.</p><form id=\"checkpoint-form\" class=\"fields\"><label>Name<input id=\"checkpoint-name\" placeholder=\"before-upgrade\" autocomplete=\"off\" autocapitalize=\"none\" spellcheck=\"false\" required autofocus></label> <button id=\"checkpoint-save\" class=\"button primary\" type=\"submit\">Save</button></form><p id=\"checkpoint-error\" class=\"note\" data-tone=\"bad\" role=\"alert\" hidden></p><ul id=\"checkpoint-list\" aria-label=\"Saved checkpoints\"></ul><div class=\"actions\"><span id=\"checkpoint-state\" class=\"muted\" role=\"status\"></span> <button id=\"checkpoint-close\" class=\"button\" type=\"button\">Close</button></div></dialog>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

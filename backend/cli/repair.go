@@ -12,7 +12,7 @@ func repairCommands() []*cobra.Command {
 		repairCommand("start NAME", `Start a member that "etcdctl member add" has announced, with no data`, "/api/members/start"),
 		repairCommand("retire NAME", `Stop for good a member that "etcdctl member remove" has dropped`, "/api/members/retire"),
 	)
-	return []*cobra.Command{member, certsCommand(), oidcCommand(), checkpointCommand()}
+	return []*cobra.Command{member, flagCommand(), containersCommand(), certsCommand(), oidcCommand(), checkpointCommand()}
 }
 
 // family is a command that only holds others.

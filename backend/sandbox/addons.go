@@ -9,6 +9,7 @@ import (
 	"controlplane.example/playground/backend/addon/metrics"
 	"controlplane.example/playground/backend/addon/storage"
 	"controlplane.example/playground/backend/controlplane"
+	"controlplane.example/playground/backend/podnet"
 	"controlplane.example/playground/backend/traffic"
 	"controlplane.example/playground/backend/wire"
 )
@@ -39,6 +40,6 @@ func (s *sandbox) startAddons() error {
 	}
 	serving.ClientAuth = tls.RequireAndVerifyClientCert
 	s.serve(tls.NewListener(s.network.Listen(metricsAddress), serving), metrics.Handler(s.api, s.fleet.usage))
-	s.traffic = &traffic.Client{Dial: s.network.Dialer(apiAddress().Addr()), Observe: s.observe}
+	s.traffic = &traffic.Client{Dial: s.network.Dialer(podnet.Outside), Observe: s.observe}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"controlplane.example/playground/backend/controlplane"
+	"controlplane.example/playground/backend/podnet"
 	"controlplane.example/playground/backend/wire"
 )
 
@@ -25,10 +26,8 @@ var (
 	metricsAddress = netip.MustParseAddrPort("10.244.0.3:10250")
 )
 
-// apiAddress is that of the API server on cp-1.
-func apiAddress() netip.AddrPort {
-	return netip.AddrPortFrom(controlplane.APIServer().Node.Address, controlplane.APIPort)
-}
+// outsider stands for the learner, whom no node's failure cuts off.
+var outsider = controlplane.Node{Name: "outside"}
 
 // startNetwork puts the control plane on the network, and opens the two ways in
 // from a host process: a Unix socket for the API server's egress selector, and a
@@ -49,10 +48,13 @@ func (s *sandbox) startNetwork() error {
 	s.network.Forward(netip.MustParseAddrPort(own.String()), own.Port)
 
 	s.proxySecret = rand.Text()
-	proxies := map[string]http.Handler{}
+	credential := func(user string) string {
+		return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+s.proxySecret))
+	}
+	proxies := map[string]http.Handler{credential(outsider.Name): s.network.Proxy(podnet.Outside)}
 	for _, member := range controlplane.PossibleMembers() {
 		s.network.Forward(member.PeerAddress(), s.plane.Ports.Peer(member))
-		proxies["Basic "+base64.StdEncoding.EncodeToString([]byte(member.Node.Name+":"+s.proxySecret))] = s.skipIntroductions(member, s.peerLinks(member, s.network.Proxy(member.Node.Address)))
+		proxies[credential(member.Node.Name)] = s.skipIntroductions(member, s.peerLinks(member, s.network.Proxy(member.Node.Address)))
 	}
 	s.serve(s.plane.Listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for credential, proxy := range proxies {
@@ -104,7 +106,7 @@ func (s *sandbox) egressFile(node controlplane.Node) string {
 	return filepath.Join(s.RunDir, node.Name+"-egress.yaml")
 }
 
-// proxyURL leads into the network at a control-plane node.
+// proxyURL leads into the network at a control-plane node, or from outside.
 func (s *sandbox) proxyURL(node controlplane.Node) string {
 	return fmt.Sprintf("http://%s:%s@%s", node.Name, s.proxySecret, s.plane.Listener.Addr())
 }

@@ -55,7 +55,7 @@ func (s *sandbox) status(ctx context.Context) wire.Status {
 	}
 	for _, m := range s.fleet.all() {
 		if waitingFor == "" && m.isRegistered() && !slices.ContainsFunc(status.Nodes, func(n wire.NodeStatus) bool { return n.Name == m.Name }) {
-			status.Problem = cmp.Or(status.Problem, m.Name+" runs, but has no Node object until the playground restarts")
+			status.Problem = cmp.Or(status.Problem, m.Name+" runs, but has no Node object until its agent restarts: playground break crash "+m.Name)
 		}
 	}
 	switch {
@@ -88,7 +88,10 @@ func (s *sandbox) staticPod(c controlplane.Component) (found node.StaticPod) {
 
 func (s *sandbox) componentStatus(ctx context.Context, c controlplane.Component) wire.Component {
 	status := wire.Component{Name: c.Name, Program: c.Program, Node: c.Node.Name, PID: s.pid(c)}
-	switch static := s.staticPod(c); {
+	switch static, outage := s.staticPod(c), s.fleet.get(c.Node.Name).outage(); {
+	case outage != "" && status.PID == 0:
+		// What the agent last knew is stale.
+		status.State, status.Message = outage, c.Node.Name+" has no working agent to start it"
 	case static.Err != nil:
 		status.State, status.Message = badManifest, static.Err.Error()
 	case static.Pod == nil:

@@ -25,11 +25,19 @@ type NodeContainer struct {
 	Image     string `json:"image"`
 	Pod       string `json:"pod"`
 	Namespace string `json:"namespace"`
-	Attempt   int    `json:"attempt"`
-	Running   bool   `json:"running"`
-	ExitCode  int    `json:"exitCode,omitempty"`
-	// Started is in RFC 3339.
-	Started string `json:"started"`
+	// State is "Created", "Running" or "Exited".
+	State    string `json:"state"`
+	ExitCode int    `json:"exitCode,omitempty"`
+	// Created is in RFC 3339.
+	Created string `json:"created"`
+}
+
+// FlagChange edits a component's manifest, and comes back with that file's path.
+type FlagChange struct {
+	Component string `json:"component"`
+	// Flags are named without dashes. An empty value removes one.
+	Flags map[string]string `json:"flags"`
+	File  string            `json:"file,omitempty"`
 }
 
 // Login asks the built-in OIDC issuer for a token, and comes back with it.
