@@ -30,6 +30,8 @@ type Client struct {
 
 	mu      sync.Mutex
 	current *run
+	// ever counts across runs.
+	ever wire.Traffic
 }
 
 type run struct {
@@ -85,6 +87,13 @@ func (c *Client) Totals() *wire.Traffic {
 	return new(c.current.totals)
 }
 
+// Ever returns the counts of all runs together, and whether one is under way.
+func (c *Client) Ever() (counts wire.Traffic, running bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.ever, c.current != nil
+}
+
 func get(ctx context.Context, transport http.RoundTripper, address string) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -110,7 +119,7 @@ func get(ctx context.Context, transport http.RoundTripper, address string) error
 func (c *Client) count(r *run, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, counts := range []*wire.Traffic{&r.totals, &r.pending} {
+	for _, counts := range []*wire.Traffic{&r.totals, &r.pending, &c.ever} {
 		if err == nil {
 			counts.Succeeded++
 		} else {
