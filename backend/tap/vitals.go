@@ -52,6 +52,7 @@ const (
 	MetricQuota         = "etcd_server_quota_backend_bytes"
 	MetricLeaderChanges = "etcd_server_leader_changes_seen_total"
 	MetricLearner       = "etcd_server_is_learner"
+	MetricHasLeader     = "etcd_server_has_leader"
 	// MetricRequests is reported for writes only.
 	MetricRequests = "apiserver_request_duration_seconds"
 	MetricQueued   = "apiserver_flowcontrol_current_inqueue_requests"

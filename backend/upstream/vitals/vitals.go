@@ -35,7 +35,7 @@ func Report(line *tap.Line) {
 	case isMember:
 		period = raftPeriod
 		metrics = &reader{gatherer: prometheus.DefaultGatherer, registerer: prometheus.DefaultRegisterer, wanted: map[string]want{
-			tap.MetricFsync: {}, tap.MetricSize: {}, tap.MetricQuota: {}, tap.MetricLeaderChanges: {}, tap.MetricLearner: {},
+			tap.MetricFsync: {}, tap.MetricSize: {}, tap.MetricQuota: {}, tap.MetricLeaderChanges: {}, tap.MetricLearner: {}, tap.MetricHasLeader: {},
 		}}
 	case strings.HasPrefix(orders.Name, wire.ComponentAPIServer):
 		level := want{label: "priority_level"}
