@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"time"
 
+	"controlplane.example/playground/backend/node"
+	"controlplane.example/playground/backend/podnet"
 	"controlplane.example/playground/backend/signals"
 	"controlplane.example/playground/backend/trace"
 	"controlplane.example/playground/backend/wire"
@@ -17,7 +19,7 @@ import (
 const shortestWindow = 10 * time.Second
 
 func (s *sandbox) startSignals() error {
-	history := signals.New(signals.Limits{Relist: 30 * time.Second, ProxySync: time.Second})
+	history := signals.New(signals.Limits{Relist: node.PLEGThreshold, ProxySync: podnet.SyncPeriod})
 	s.running.Go(func() {
 		var cursor trace.Cursor
 		for {
@@ -52,6 +54,16 @@ func (s *sandbox) measure(at time.Time) signals.Moment {
 			component.Vitals = &report
 		}
 		m.Components = append(m.Components, component)
+	}
+	for _, machine := range s.fleet.all() {
+		n, outage := signals.Node{Name: machine.Name}, machine.outage()
+		if outage == "" {
+			n.Relist = new(machine.agent.RelistTime())
+		}
+		if outage != "PoweredOff" {
+			n.ProxySync = new(s.network.ProxySyncTime(machine.Address))
+		}
+		m.Nodes = append(m.Nodes, n)
 	}
 	if counts, running := s.traffic.Ever(); running {
 		m.Traffic = &counts

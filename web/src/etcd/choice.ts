@@ -1,7 +1,11 @@
 import { button, el } from "../dom";
 
 /** A row of buttons of which one is pressed, at first the first. */
-export function choice<T extends string>(label: string, options: Record<T, string>, chosen: (value: T) => void): HTMLElement {
+export function choice<T extends string>(
+  label: string,
+  options: Record<T, string>,
+  chosen: (value: T) => void,
+): HTMLElement {
   const group = el("div", "etcd-choice");
   group.role = "group";
   group.ariaLabel = label;

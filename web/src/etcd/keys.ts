@@ -11,7 +11,14 @@ import { ValuePane } from "./value";
 const PAUSE_MS = 1000;
 
 function field(id: string, type: string, label: string, placeholder: string): HTMLInputElement {
-  return Object.assign(el("input"), { id, type, placeholder, ariaLabel: label, autocomplete: "off", spellcheck: false });
+  return Object.assign(el("input"), {
+    id,
+    type,
+    placeholder,
+    ariaLabel: label,
+    autocomplete: "off",
+    spellcheck: false,
+  });
 }
 
 /** The key tree of one member, beside the value of the selected key. */
@@ -55,7 +62,11 @@ export class Keys {
     );
     const side = el("div", "etcd-side", this.search, this.tree.element, this.empty, this.totals);
     this.element = el("div", "etcd-keys", side, this.value.element);
-    this.poller = new Poller(PAUSE_MS, () => this.ask(), ([query, tree]) => this.show(query, tree));
+    this.poller = new Poller(
+      PAUSE_MS,
+      () => this.ask(),
+      ([query, tree]) => this.show(query, tree),
+    );
   }
 
   showStatus(status: Status | undefined): void {

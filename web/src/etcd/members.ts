@@ -68,11 +68,22 @@ export class Members {
       log,
       ({ time, actor }) => time + actor,
       ({ time, summary, raft }) =>
-        el("li", raft?.role === "leader" ? "won" : "", el("span", "muted", clock(time).slice(0, 10)), el("span", "", summary)),
+        el(
+          "li",
+          raft?.role === "leader" ? "won" : "",
+          el("span", "muted", clock(time).slice(0, 10)),
+          el("span", "", summary),
+        ),
       () => {},
     );
     const key = (className: string, text: string) => el("span", "", el("i", className), text);
-    const legend = el("p", "raft-legend muted", key("", "log entries"), key("stalled", "not getting through"), key("vote", "vote in this term"));
+    const legend = el(
+      "p",
+      "raft-legend muted",
+      key("", "log entries"),
+      key("stalled", "not getting through"),
+      key("vote", "vote in this term"),
+    );
     this.tools = el("div", "etcd-tools", el("span", "spacer"), this.pill);
     this.element = el(
       "div",
@@ -80,7 +91,11 @@ export class Members {
       el("div", "raft-picture", this.ring.element, legend),
       el("div", "raft-facts", el("table", "raft-table", head, body), this.alarms, el("b", "", "Elections"), log),
     );
-    this.poller = new Poller(PAUSE_MS, () => get<RaftCluster>("/api/etcd/members"), (cluster) => this.show(cluster));
+    this.poller = new Poller(
+      PAUSE_MS,
+      () => get<RaftCluster>("/api/etcd/members"),
+      (cluster) => this.show(cluster),
+    );
   }
 
   private show(cluster: RaftCluster): void {
@@ -93,7 +108,10 @@ export class Members {
     this.changes.render(changes.toReversed());
     const alarms = [...new Set(members.flatMap((member) => member.alarms ?? []))];
     this.alarms.hidden = alarms.length === 0;
-    setText(this.alarms, `etcd refuses writes until the cause of ${alarms.join(" and ")} is gone and "etcdctl alarm disarm" is run.`);
+    setText(
+      this.alarms,
+      `etcd refuses writes until the cause of ${alarms.join(" and ")} is gone and "etcdctl alarm disarm" is run.`,
+    );
   }
 }
 

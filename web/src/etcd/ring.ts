@@ -53,7 +53,9 @@ export class Ring {
     const places = new Map(members.map(({ name }, i) => [name, place(i, members.length)]));
     const [links, labels, nodes]: [SVGElement[], SVGElement[], SVGElement[]] = [[], [], []];
     for (const member of members) {
-      const [here, leader, vote] = [member.name, member.progress?.from, member.raft?.vote].map((name) => places.get(name ?? ""));
+      const [here, leader, vote] = [member.name, member.progress?.from, member.raft?.vote].map((name) =>
+        places.get(name ?? ""),
+      );
       if (!here) continue;
       nodes.push(node(member, here));
       if (vote && vote !== here) {
@@ -63,7 +65,11 @@ export class Ring {
       if (!leader || !member.progress) continue;
       const line = between(leader, here, 4);
       const { flowing, words } = replication(member);
-      const data = { class: `raft-link ${flowing ? "" : "stalled"}`, "data-from": member.progress.from, "data-to": member.name };
+      const data = {
+        class: `raft-link ${flowing ? "" : "stalled"}`,
+        "data-from": member.progress.from,
+        "data-to": member.name,
+      };
       links.push(svg("g", data, ...arrow(line)));
       const [from, to] = between(leader, here, 8);
       const turn = (Math.atan((to.y - from.y) / (to.x - from.x)) * 180) / Math.PI;

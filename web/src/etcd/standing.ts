@@ -28,10 +28,14 @@ export function quorum({ leader, voters, following, members = [] }: RaftCluster)
   if (leader) {
     const spare = following - needed;
     const margin = spare ? `${spare} can fail` : "none can fail";
-    return { tone: following < voters ? "idle" : "ok", text: `${leader} leads ${following} of ${count(voters, "voter")}: ${margin}` };
+    return {
+      tone: following < voters ? "idle" : "ok",
+      text: `${leader} leads ${following} of ${count(voters, "voter")}: ${margin}`,
+    };
   }
   const answering = members.filter((m) => m.raft && !m.learner && !m.outsider).length;
   if (answering === 0) return { tone: "bad", text: "No quorum: no voter answers" };
-  if (answering < needed) return { tone: "bad", text: `No quorum: ${answering} of ${voters} voters left, and it takes ${needed}` };
+  if (answering < needed)
+    return { tone: "bad", text: `No quorum: ${answering} of ${voters} voters left, and it takes ${needed}` };
   return { tone: "bad", text: `No quorum: no leader has ${needed} of the ${count(voters, "voter")}` };
 }

@@ -109,7 +109,10 @@ export class Tree {
     event.stopPropagation();
     const next = move === "activate" ? row : this.rows[move];
     if (!next) return;
-    if (move === "activate") return this.activate(next);
+    if (move === "activate") {
+      this.activate(next);
+      return;
+    }
     this.active = idOf(next);
     this.show(this.rows);
     this.element.children[move]?.scrollIntoView({ block: "nearest" });

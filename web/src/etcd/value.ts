@@ -191,9 +191,16 @@ export class ValuePane {
   private showDecoded({ decoded = "", previous, cut, encoding }: KeyValue): void {
     const changes = previous === undefined ? undefined : diffLines(previous, decoded, { maxEditLength: 500 });
     const parts = changes?.map(({ added, removed, value }) =>
-      added || removed ? el(added ? "ins" : "del", "", ...(value.match(/.*\n?/g) ?? []).filter(Boolean).map((line) => el("span", "", line))) : value,
+      added || removed
+        ? el(
+            added ? "ins" : "del",
+            "",
+            ...(value.match(/.*\n?/g) ?? []).filter(Boolean).map((line) => el("span", "", line)),
+          )
+        : value,
     );
-    this.decoded.dataset.empty = encoding === "encrypted" ? "It cannot be decoded without the key." : "There is no object to show.";
+    this.decoded.dataset.empty =
+      encoding === "encrypted" ? "It cannot be decoded without the key." : "There is no object to show.";
     this.decoded.replaceChildren(...(decoded ? (parts ?? [decoded]) : []));
     const what = changes ? "+ and − against the version before" : "as YAML";
     setText(this.decodedNote, !decoded ? "" : cut ? "only its start; kubectl get shows all" : what);

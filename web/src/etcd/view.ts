@@ -21,7 +21,13 @@ export function openEtcdView(host: HTMLElement, page: Page): StageView {
     arrange();
   });
   const { keys, raft } = halves;
-  host.append(keys.poller.problem, raft.poller.problem, el("div", "etcd-bar", tabs, keys.tools, raft.tools), keys.element, raft.element);
+  host.append(
+    keys.poller.problem,
+    raft.poller.problem,
+    el("div", "etcd-bar", tabs, keys.tools, raft.tools),
+    keys.element,
+    raft.element,
+  );
   arrange();
   return {
     setVisible(now) {
