@@ -47,12 +47,12 @@ type Definition struct {
 	// Run keeps the fault going from then on, until its context ends.
 	Run func(context.Context, wire.Fault)
 	// Heal undoes this fault and no other. It works from the fault alone, and is
-	// harmless when the learner has repaired it by hand. It is nil for a fault that
-	// happens once.
+	// harmless when the learner has repaired it by hand. It also follows an Inject that
+	// fails. It is nil for a fault that happens once.
 	Heal  func(context.Context, wire.Fault) error
 	Stage Stage
 	// Lasting marks a fault that leaves something on disk or in the API. It stays in
-	// force over a restart, and is healed if its Inject fails half-way.
+	// force over a restart.
 	Lasting bool
 	// Repaired reports that the learner has ended the fault by hand. Heal then clears
 	// up what is left.

@@ -42,6 +42,7 @@ type Injector struct {
 	saving  sync.Mutex
 	mu      sync.Mutex
 	entries []*entry
+	imposed []*Set
 	active  latest.Value[[]wire.Fault]
 }
 
@@ -110,7 +111,7 @@ func (i *Injector) abandon(e *entry, cause error) error {
 		cause = errors.New("it was healed first")
 	}
 	cause = fmt.Errorf("cannot start %s: %w", Title(e.Fault), cause)
-	if e.definition.Lasting && i.undo(e, lookPatience) != nil {
+	if e.definition.Heal != nil && i.undo(e, lookPatience) != nil {
 		i.sustain(e)
 		i.announce(e.Fault)
 		return fmt.Errorf("%w; it may be partly in force, so heal it", cause)
@@ -148,7 +149,7 @@ func (i *Injector) awaitRepair(ctx context.Context, e *entry) {
 		cancel()
 		if repaired {
 			// After a failure the fault is sustained anew, and this is tried again.
-			_, _ = i.heal(ctx, e, "was repaired by hand")
+			_, _ = i.heal(ctx, e, "has been repaired, and is over")
 			return
 		}
 	}

@@ -45,6 +45,21 @@ func (i *Injector) announce(f wire.Fault) {
 	}
 }
 
+// Holds reports whether a fault is starting, in force or being healed.
+func (i *Injector) Holds(name, target string) bool {
+	return i.find(wire.Fault{Name: name, Target: target}) != nil
+}
+
+// Impose adds to Standing, and to no list, until lift is first called. It is for a
+// fault that needs the means of another for a moment.
+func (i *Injector) Impose(faults ...wire.Fault) (lift func()) {
+	set := new(Set(faults))
+	i.change(func() { i.imposed = append(i.imposed, set) })
+	return func() {
+		i.change(func() { i.imposed = slices.DeleteFunc(i.imposed, func(other *Set) bool { return other == set }) })
+	}
+}
+
 func (i *Injector) all() []*entry {
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -64,6 +79,9 @@ func (i *Injector) change(edit func()) {
 		if e.started && !e.Hidden {
 			active = append(active, e.Fault)
 		}
+	}
+	for _, imposed := range i.imposed {
+		standing = append(standing, *imposed...)
 	}
 	i.Standing.Set(standing)
 	i.active.Set(active)

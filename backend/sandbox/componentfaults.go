@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -20,6 +21,8 @@ const (
 	faultStop   = "stop"
 	faultCrash  = "crash"
 	faultFreeze = "freeze"
+	// imposedFlags is in no catalogue.
+	imposedFlags = "flags"
 )
 
 var errNotRunning = errors.New("it is not running")
@@ -49,6 +52,17 @@ func (s *sandbox) componentFaults() []fault.Definition {
 }
 
 func keptDown(set fault.Set, component string) bool { return set.Has(faultStop, component) }
+
+// extraFlags is imposed to start a component with flags that must not stay in its manifest.
+func extraFlags(c controlplane.Component, flags ...string) wire.Fault {
+	return wire.Fault{Name: imposedFlags, Target: c.Name, Options: map[string]string{imposedFlags: strings.Join(flags, " ")}}
+}
+
+func (s *sandbox) imposedFlags(component string) []string {
+	set, _ := s.faults.Standing.Get()
+	f, _ := set.Find(imposedFlags, component)
+	return strings.Fields(f.Options[imposedFlags])
+}
 
 // govern keeps one process as the faults want it, from its start to its end.
 func (s *sandbox) govern(ctx context.Context, component string, child *os.Process) {

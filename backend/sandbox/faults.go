@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"path/filepath"
@@ -26,7 +27,11 @@ func (s *sandbox) startFaults() error {
 	if err != nil {
 		return err
 	}
-	s.faults.Definitions = slices.Concat(s.componentFaults(), cloud.faults(), s.nodeFaults())
+	api, err := s.apiFaults()
+	if err != nil {
+		return err
+	}
+	s.faults.Definitions = slices.Concat(s.componentFaults(), cloud.faults(), s.etcdFaults(), api, s.nodeFaults())
 	s.faults.File = filepath.Join(s.plane.Dir, "faults.json")
 	s.faults.Note = s.noteFault
 	s.faults.Nudge = func(ctx context.Context) { s.endBackOff(ctx, s.plane.Components()...) }
@@ -61,6 +66,22 @@ func awaitEffect(ctx context.Context, seen func() bool) error {
 	return wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(context.Context) (bool, error) { return seen(), nil })
 }
 
+// persist tries until it succeeds, and returns its last error if ctx ends first.
+func persist(ctx context.Context, try func() error) error {
+	var last error
+	ended := wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (bool, error) {
+		err := try()
+		if ctx.Err() == nil {
+			last = err
+		}
+		return err == nil, nil
+	})
+	if ended == nil {
+		return nil
+	}
+	return cmp.Or(last, ended)
+}
+
 func componentNames(components []controlplane.Component) []string {
 	var names []string
 	for _, c := range components {
@@ -85,6 +106,3 @@ func onlyTarget(name string) func() []string { return func() []string { return [
 func sentence(rest string) func(wire.Fault) string {
 	return func(f wire.Fault) string { return f.Target + " " + rest }
 }
-
-// peerLinks stands between a member and the proxy through which it calls its peers.
-func (s *sandbox) peerLinks(_ controlplane.Component, proxy http.Handler) http.Handler { return proxy }

@@ -21,6 +21,7 @@ func (s *sandbox) hostRuntime(n controlplane.Node) *process.Runtime {
 			}
 			return s.awaitFaults(ctx, func(set fault.Set) bool { return !keptDown(set, s.componentName(n, program)) })
 		},
+		Flags: func(program string) []string { return s.imposedFlags(s.componentName(n, program)) },
 		Govern: func(ctx context.Context, program string, child *os.Process) {
 			s.govern(ctx, s.componentName(n, program), child)
 		},

@@ -1,4 +1,11 @@
 package tap
 
-// Faults are those that a component carries out on itself.
-type Faults struct{}
+import "time"
+
+// Faults are those that a component carries out on itself. Both maps are by component.
+type Faults struct {
+	// SyncDelay is added to each fsync of an etcd member.
+	SyncDelay map[string]time.Duration `json:"syncDelay,omitempty"`
+	// WatchDelay is how long an API server keeps each watch event from a component or node.
+	WatchDelay map[string]time.Duration `json:"watchDelay,omitempty"`
+}

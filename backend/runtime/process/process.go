@@ -46,6 +46,8 @@ type Runtime struct {
 	Hold *os.File
 	// Await blocks until a program may start.
 	Await func(ctx context.Context, program string) error
+	// Flags returns more arguments for a program that is about to start.
+	Flags func(program string) []string
 	// Talk uses a child's line until that ends.
 	Talk func(program string, line io.ReadWriter)
 	// Govern may signal a child until ctx ends, which it does when the child has.
@@ -118,7 +120,7 @@ func (s sandbox) CreateContainer(ctx context.Context, spec runtime.ContainerSpec
 	if err := r.Await(ctx, program); err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(filepath.Join(r.Bin, program), slices.Concat(spec.Command[1:], spec.Args)...)
+	cmd := exec.Command(filepath.Join(r.Bin, program), slices.Concat(spec.Command[1:], spec.Args, r.Flags(program))...)
 	cmd.Args[0] = program
 	cmd.Dir, cmd.Env = r.Dir, slices.Concat(spec.Env, r.Env)
 	cmd.Stdout, cmd.Stderr = spec.Output, spec.Output

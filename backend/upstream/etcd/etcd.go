@@ -21,7 +21,8 @@ import (
 const walSegment = 4 << 20
 
 // Server runs a member.
-func Server(args []string, _ *tap.Line) int {
+func Server(args []string, line *tap.Line) int {
+	go slowDiskOnOrder(line)
 	wal.SegmentSizeBytes = walSegment
 	etcdmain.Main(append([]string{"etcd"}, args...))
 	return 0
