@@ -63,7 +63,7 @@ func (s *sandbox) chooseQuota(ctx context.Context, f *wire.Fault) error {
 	}
 	f.Options["quota"] = strconv.FormatInt(quota, 10)
 	for _, c := range s.plane.Members() {
-		if f.Options[c.Name], err = s.plane.ManifestFlag(c, quotaFlag); err != nil {
+		if f.Options[c.Name], err = s.plane.Flag(c, quotaFlag); err != nil {
 			return err
 		}
 	}
@@ -114,8 +114,10 @@ func (s *sandbox) leaderLast(ctx context.Context) []controlplane.Component {
 func (s *sandbox) setQuota(ctx context.Context, c controlplane.Component, quota string) error {
 	before, silent := s.memberStatus(ctx, c)
 	pid := s.pid(c)
-	changed, err := s.plane.SetManifestFlag(c, quotaFlag, quota)
-	if err != nil || !changed || silent != nil || before.Leader == 0 {
+	if present, err := s.plane.Flag(c, quotaFlag); err != nil || present == quota {
+		return err
+	}
+	if err := s.plane.SetFlags(c, map[string]string{quotaFlag: quota}); err != nil || silent != nil || before.Leader == 0 {
 		return err
 	}
 	patient, cancel := context.WithTimeout(ctx, restartPatience)
@@ -161,7 +163,7 @@ func (s *sandbox) makeRoom(ctx context.Context, f wire.Fault) error {
 	}
 	for _, c := range s.leaderLast(ctx) {
 		// A quota that the learner has changed since is theirs.
-		if quota, _ := s.plane.ManifestFlag(c, quotaFlag); quota == f.Options["quota"] {
+		if quota, _ := s.plane.Flag(c, quotaFlag); quota == f.Options["quota"] {
 			if err := s.setQuota(ctx, c, f.Options[c.Name]); err != nil {
 				return err
 			}

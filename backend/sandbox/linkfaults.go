@@ -23,7 +23,7 @@ const (
 // The other processes of its node use that proxy too, and pass untouched.
 func (s *sandbox) peerLinks(from controlplane.Component, proxy http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		members := s.plane.Members()
+		members := controlplane.PossibleMembers()
 		at := slices.IndexFunc(members, func(to controlplane.Component) bool { return to.PeerAddress().String() == r.RequestURI })
 		if at < 0 || members[at].Name == from.Name {
 			proxy.ServeHTTP(w, r)

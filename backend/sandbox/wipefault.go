@@ -61,7 +61,7 @@ func (w wiper) alone(do func(context.Context, controlplane.Component) error) fun
 
 // dataOf returns where a member keeps its data, as a path within the sandbox's folder.
 func (w wiper) dataOf(c controlplane.Component) (string, error) {
-	dir := w.dataDir(c)
+	dir := w.plane.DataDir(c)
 	inside, err := filepath.Rel(w.Dir, dir)
 	if err != nil || !filepath.IsLocal(inside) {
 		return "", fmt.Errorf("the data directory of %s, %s, is outside the sandbox, where no fault reaches", c.Name, dir)
@@ -262,7 +262,7 @@ func (w wiper) readmit(ctx context.Context, c controlplane.Component, dead []con
 					}
 				}
 			}
-			added, err = etcd.MemberAddAsLearner(ctx, []string{peerURLOf(c)})
+			added, err = etcd.MemberAddAsLearner(ctx, []string{c.PeerURL()})
 			return err
 		})
 	}); err != nil {
@@ -296,11 +296,9 @@ func (w wiper) readmit(ctx context.Context, c controlplane.Component, dead []con
 	return persist(ctx, func() error { return w.askMember(ctx, c, readsWithQuorum) })
 }
 
-func peerURLOf(c controlplane.Component) string { return "https://" + c.PeerAddress().String() }
-
 func (w wiper) ownerOf(member *etcdserverpb.Member) controlplane.Component {
 	for _, c := range w.plane.Members() {
-		if slices.Contains(member.PeerURLs, peerURLOf(c)) {
+		if slices.Contains(member.PeerURLs, c.PeerURL()) {
 			return c
 		}
 	}

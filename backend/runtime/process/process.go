@@ -173,9 +173,11 @@ func (c *container) Wait() runtime.Exit {
 func (c *container) Stop(ctx context.Context, grace time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, min(grace, politeStop))
 	defer cancel()
-	_ = c.cmd.Process.Signal(syscall.SIGTERM)
-	// A frozen process would not hear it.
-	_ = c.cmd.Process.Signal(syscall.SIGCONT)
+	if grace > 0 {
+		_ = c.cmd.Process.Signal(syscall.SIGTERM)
+		// A frozen process would not hear it.
+		_ = c.cmd.Process.Signal(syscall.SIGCONT)
+	}
 	select {
 	case <-c.exited:
 	case <-ctx.Done():
