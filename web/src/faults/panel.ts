@@ -1,0 +1,68 @@
+import { el } from "../dom";
+import { reason } from "../format";
+import type { Part } from "../page";
+import { note } from "../side/parts";
+import type { FaultKind, Status } from "../wire";
+import { FaultForm } from "./form";
+import { groupBy, type Offer, offersOf, reaches } from "./offers";
+import { StandingList } from "./standing";
+
+/** What is wrong with one component or node, and what can be done to it. */
+export class FaultPanel implements Part {
+  private readonly standing = new StandingList();
+  private readonly picker = el("select", "", new Option("Choose a fault…", ""));
+  private readonly chosen = el("div");
+  readonly element = el(
+    "section",
+    "fault-panel",
+    this.standing.element,
+    el("label", "fault-picker", el("b", "", "Break"), this.picker),
+    this.chosen,
+  );
+  private offers: Offer[] = [];
+
+  constructor(
+    private readonly name: string,
+    private status: Status | undefined,
+    catalogue: Promise<FaultKind[]>,
+  ) {
+    this.picker.disabled = true;
+    this.picker.addEventListener("change", () => this.choose());
+    catalogue.then(
+      (kinds) => this.offer(offersOf(kinds).filter((offer) => reaches(offer, name, this.status))),
+      (error) => this.chosen.replaceChildren(note("bad", `The faults cannot be loaded. ${reason(error)}`) || ""),
+    );
+  }
+
+  showStatus(status: Status | undefined): void {
+    this.status = status;
+    const offered = (status?.faults ?? []).filter(({ name, target }) =>
+      this.offers.some((offer) => offer.kind.name === name && offer.target === target),
+    );
+    this.standing.show(offered);
+  }
+
+  private offer(offers: Offer[]): void {
+    this.offers = offers;
+    this.element.hidden = offers.length === 0;
+    for (const [layer, group] of groupBy(offers, ({ kind }) => kind.layer)) {
+      const names = new Set(group.map(({ kind }) => kind.name));
+      const options = el("optgroup", "", ...[...names].map((name) => new Option(name, `${layer}/${name}`)));
+      options.label = layer;
+      this.picker.append(options);
+    }
+    this.picker.disabled = false;
+    this.showStatus(this.status);
+  }
+
+  private choose(): void {
+    const offers = this.offers.filter(({ kind }) => `${kind.layer}/${kind.name}` === this.picker.value);
+    const first = offers.find(({ target }) => target === this.name) ?? offers[0];
+    const fold = () => {
+      this.picker.value = "";
+      this.choose();
+      this.picker.focus();
+    };
+    this.chosen.replaceChildren(first ? new FaultForm(first, offers, fold).element : "");
+  }
+}
