@@ -26,6 +26,10 @@ func faultDialog() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<dialog id=\"fault-dialog\" aria-labelledby=\"fault-title\"><div class=\"fault-head\"><h2 id=\"fault-title\">Break something</h2><span class=\"muted\">Faults act on the real component, and combine.</span> <button id=\"fault-close\" class=\"button\" type=\"button\">Close</button></div><nav id=\"fault-catalogue\" aria-label=\"Faults by layer\" data-empty=\"Loading the faults…\"></nav><div class=\"fault-work\"><div id=\"fault-chosen\" data-empty=\"Pick a fault, to see what it does and set it up.\"></div><section class=\"fault-standing\" aria-labelledby=\"fault-standing-title\"><div class=\"line\"><h3 id=\"fault-standing-title\">In force</h3><button id=\"heal-all\" class=\"button\" type=\"button\">Heal all</button></div><div id=\"fault-standing\"></div></section></div></dialog>")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
 		return nil
 	})
 }
