@@ -57,11 +57,11 @@ func (v *View) Value(ctx context.Context, q wire.ValueQuery) (value wire.KeyValu
 	case kv == nil:
 		return value, problem("There is no such key at this revision.")
 	}
-	value = describe(kv)
+	value = describe(kv, q.ManagedFields)
 	value.Compacted = compacted
 	if kv.Version > 1 && kv.ModRevision > compacted {
 		if previous, _ := at(kv.ModRevision-1, false); previous != nil {
-			value.Previous = describe(previous).Decoded
+			value.Previous = describe(previous, q.ManagedFields).Decoded
 		}
 	}
 
@@ -92,7 +92,7 @@ func (v *View) Value(ctx context.Context, q wire.ValueQuery) (value wire.KeyValu
 	return value, err
 }
 
-func describe(kv *mvccpb.KeyValue) wire.KeyValue {
+func describe(kv *mvccpb.KeyValue, managedFields bool) wire.KeyValue {
 	account := stored.Explain(string(kv.Key), kv.Value)
 	value := wire.KeyValue{
 		Revision: kv.ModRevision, Created: kv.CreateRevision, Version: kv.Version,
@@ -104,6 +104,9 @@ func describe(kv *mvccpb.KeyValue) wire.KeyValue {
 	}
 	if o := account.Object; o != nil {
 		value.Object = &wire.ObjectRef{Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName(), UID: string(o.GetUID())}
+		if !managedFields {
+			o.SetManagedFields(nil)
+		}
 		text, err := yaml.Marshal(o.Object)
 		if err != nil {
 			value.Explanation += " It cannot be shown as YAML: " + err.Error()

@@ -37,7 +37,7 @@ func reading(value float64, level wire.SignalLevel, format string, args ...any) 
 
 // unlessSilent does not call a signal well while part of it is unknown.
 func unlessSilent(r wire.SignalReading, silent []string) wire.SignalReading {
-	if len(silent) > 0 && (r.Level == wire.LevelOK || r.Level == wire.LevelIdle) {
+	if len(silent) > 0 && r.Level != wire.LevelWarning && r.Level != wire.LevelTrouble {
 		r.Level, r.Verdict = wire.LevelSilent, "No report from "+some(silent)
 	}
 	return r
@@ -177,10 +177,13 @@ func flowControl(p past, _ *track) (values, wire.SignalReading) {
 	return v, unlessSilent(r, silent)
 }
 
+// unelected is the reading of a program of which no copy is at work.
+var unelected = wire.SignalReading{Level: wire.LevelSilent, Verdict: "It waits for its Lease"}
+
 func workQueues(p past, t *track) (values, wire.SignalReading) {
 	heard, silent := p.reporting(wire.ComponentControllerManager, tap.MetricDepth)
 	if len(heard) == 0 {
-		return nil, unlessSilent(idle("It does not hold its Lease"), silent)
+		return nil, unlessSilent(unelected, silent)
 	}
 	depth, byQueue := total(heard, tap.MetricDepth)
 	deepest, _ := highest(byQueue)
@@ -196,7 +199,7 @@ func workQueues(p past, t *track) (values, wire.SignalReading) {
 func schedulerQueues(p past, t *track) (values, wire.SignalReading) {
 	heard, silent := p.reporting(wire.ComponentScheduler, tap.MetricPending)
 	if len(heard) == 0 {
-		return nil, unlessSilent(idle("It does not hold its Lease"), silent)
+		return nil, unlessSilent(unelected, silent)
 	}
 	_, by := total(heard, tap.MetricPending)
 	v := values{active: by["active"], backOff: by["backoff"], unschedulable: by["unschedulable"]}

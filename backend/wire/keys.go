@@ -60,6 +60,8 @@ type ValueQuery struct {
 	Revision int64 `json:"revision,omitempty"`
 	// Versions is how many entries of the history to list.
 	Versions int `json:"versions,omitempty"`
+	// ManagedFields keeps them in the decoded object. Like kubectl, it otherwise has none.
+	ManagedFields bool `json:"managedFields,omitempty"`
 }
 
 // KeyValue is one version of a key.

@@ -29,7 +29,7 @@ export class Keys {
   readonly poller: Poller<[KeyQuery, KeyTree]>;
   private readonly search = field("etcd-search", "search", "Search the keys", "Search keys");
   private readonly revision = field("etcd-revision", "number", "Read at revision", "latest");
-  private readonly member = el("select", "", new Option("the best member", ""));
+  private readonly member = el("select", "", new Option("automatic", ""));
   private readonly source = el("span", "", "Loading");
   private readonly pill = toned("busy", el("span", "pill etcd-source", mark(), this.source));
   private readonly empty = el("div", "etcd-empty");
@@ -108,7 +108,7 @@ export class Keys {
     const at = `${tree.member} at r${tree.revision}`;
     toned(!tree.revision ? "bad" : tree.stale ? "idle" : "ok", this.pill);
     if (!tree.revision) setText(this.source, "No answer");
-    else setText(this.source, tree.stale ? `Without quorum: serializable read of ${at}, may be stale` : at);
+    else setText(this.source, tree.stale ? `Without quorum: serializable read of ${at}, may be stale` : `Live: ${at}`);
     this.pill.title = "A serializable read: one member's own copy, without asking the others.";
   }
 }

@@ -19,7 +19,7 @@ export function replication({ progress, raft }: RaftMember): { flowing: boolean;
   if (progress.state === "snapshot") return { flowing, words: "snapshot" };
   // A new leader starts from zero, which says nothing of the member's log.
   if (progress.match === 0) return { flowing, words: "no reply yet" };
-  return { flowing, words: progress.behind ? `${progress.behind} behind` : `has ${progress.match}` };
+  return { flowing, words: progress.behind ? `${progress.behind} behind` : `has entry ${progress.match}` };
 }
 
 /** Whether the cluster can commit, and what it would take to stop it. */
@@ -27,10 +27,10 @@ export function quorum({ leader, voters, following, members = [] }: RaftCluster)
   const needed = Math.floor(voters / 2) + 1;
   if (leader) {
     const spare = following - needed;
-    const margin = spare ? `${spare} can fail` : "none can fail";
+    const margin = spare ? `${spare} more can fail` : "no more can fail";
     return {
       tone: following < voters ? "idle" : "ok",
-      text: `${leader} leads ${following} of ${count(voters, "voter")}: ${margin}`,
+      text: `${leader} leads ${following} of ${count(voters, "voter")}; ${margin}`,
     };
   }
   const answering = members.filter((m) => m.raft && !m.learner && !m.outsider).length;

@@ -38,6 +38,8 @@ export class ValuePane {
   private readonly raw = scroller("etcd-raw", "Raw bytes");
   private readonly decodedNote = el("span", "muted clip");
   private readonly decoded = scroller("etcd-decoded", "Decoded object");
+  private readonly managed = Object.assign(el("input"), { type: "checkbox" });
+  private readonly managedChoice = el("label", "check", this.managed, "managedFields");
   private readonly body: HTMLElement;
   private readonly history: KeyedList<KeyVersion>;
   private form: "hex" | "text" = "hex";
@@ -71,7 +73,12 @@ export class ValuePane {
         "div",
         "etcd-sides",
         el("div", "", el("div", "etcd-line", el("b", "", "Raw"), this.rawNote, el("span", "spacer"), forms), this.raw),
-        el("div", "", el("div", "etcd-line", el("b", "", "Decoded"), this.decodedNote), this.decoded),
+        el(
+          "div",
+          "",
+          el("div", "etcd-line", el("b", "", "Decoded"), this.decodedNote, el("span", "spacer"), this.managedChoice),
+          this.decoded,
+        ),
       ),
     );
     this.history = new KeyedList(
@@ -86,6 +93,7 @@ export class ValuePane {
         chip.ariaPressed = String(revision === this.value?.revision);
       },
     );
+    this.managed.addEventListener("change", () => void this.load());
     this.element.append(this.hint, this.body);
     this.say("Pick a key", "Every object in the cluster is one key here. A row lights up when it is written.");
     new ResizeObserver(() => this.showRaw()).observe(this.raw);
@@ -121,7 +129,13 @@ export class ValuePane {
     if (!tree) return;
     // The last version of a key that is deleted while on show stays in etcd, and so on show.
     const last = !tree.selected && !this.newlySelected ? this.value?.revision : undefined;
-    const query: ValueQuery = { member: tree.member, key, revision: this.pinned ?? this.past ?? last, versions };
+    const query: ValueQuery = {
+      member: tree.member,
+      key,
+      revision: this.pinned ?? this.past ?? last,
+      versions,
+      managedFields: this.managed.checked,
+    };
     const stamp = JSON.stringify([query, tree.selected, tree.compacted, tree.problem]);
     if (stamp === this.stamp) return;
     this.stamp = stamp;
@@ -136,6 +150,7 @@ export class ValuePane {
       this.say(key, reason(error));
       // The next tree brings another try, at the latest version.
       this.stamp = "";
+      this.value = undefined;
       this.pinned = undefined;
     }
   }
@@ -202,7 +217,8 @@ export class ValuePane {
     this.decoded.dataset.empty =
       encoding === "encrypted" ? "It cannot be decoded without the key." : "There is no object to show.";
     this.decoded.replaceChildren(...(decoded ? (parts ?? [decoded]) : []));
-    const what = changes ? "+ and − against the version before" : "as YAML";
-    setText(this.decodedNote, !decoded ? "" : cut ? "only its start; kubectl get shows all" : what);
+    this.managedChoice.hidden = !decoded;
+    const what = changes ? "with its last change" : "as YAML";
+    setText(this.decodedNote, !decoded ? "" : cut ? "only its start" : what);
   }
 }

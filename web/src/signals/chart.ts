@@ -1,6 +1,7 @@
 import uPlot from "uplot";
 import { colour } from "../theme";
-import type { FaultSpan, Signal, SignalSeries, Signals } from "../wire";
+import type { Signal, SignalSeries, Signals } from "../wire";
+import { extent } from "./flags";
 import { amount, timeOfDay, valuesOf } from "./words";
 
 const HUES = ["--accent", "--change", "--cluster", "--ok", "--muted"];
@@ -10,14 +11,10 @@ const LEAST_TOP = 2;
 
 /** A line's look. A member or node keeps its own, whichever others there are. */
 export function pen(series: SignalSeries, index: number): { token: string; dash: number[] } {
-  if (series.bad) return { token: "--bad", dash: [] };
-  const n = Number(series.name.match(/^(?:etcd|node)-(\d+)$/)?.[1] ?? index + 1) - 1;
+  if (series.bad) return { token: valuesOf(series).some(Boolean) ? "--bad" : "--line-strong", dash: [] };
+  const [, kind, number] = series.name.match(/^(etcd|node|cp)-(\d+)$/) ?? [];
+  const n = number ? Number(number) + (kind === "cp" ? 12 : -1) : index;
   return { token: HUES[n % HUES.length] ?? "--accent", dash: DASHES[n % DASHES.length] ?? [] };
-}
-
-/** In seconds. A fault that is in force ends with the window. */
-export function extent(fault: FaultSpan, window: Signals): [start: number, end: number] {
-  return [Date.parse(fault.start) / 1000, fault.end ? Date.parse(fault.end) / 1000 : window.to];
 }
 
 const rem = (): number => Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
@@ -33,6 +30,7 @@ function loneValues(plot: uPlot, series: number): number[] {
 /** One strip on the shared time axis. Without a signal, it is the axis itself. */
 export class Chart {
   private plot: uPlot | undefined;
+  /** What the plot was built for: uPlot takes new data, but not new lines. */
   private names = "";
   private window: Signals | undefined;
   private signal: Signal | undefined;
@@ -51,7 +49,7 @@ export class Chart {
     this.signal = signal;
     const series = signal?.series ?? [];
     const data: uPlot.AlignedData = [window.times ?? [], ...(series.length > 0 ? series.map(valuesOf) : [[]])];
-    const names = series.map(({ name }) => name).join();
+    const names = series.map((one, i) => one.name + pen(one, i).token).join();
     if (names !== this.names) this.discard();
     this.names = names;
     if (this.plot) this.plot.setData(data);

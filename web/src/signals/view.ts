@@ -6,7 +6,8 @@ import type { Page, StageView } from "../page";
 import { Poller } from "../poller";
 import { onAppearance } from "../theme";
 import type { SignalLevel, Signals, Status } from "../wire";
-import { Chart, extent } from "./chart";
+import { Chart } from "./chart";
+import { extent, Flags, nameOf } from "./flags";
 import { LEVELS, Strip } from "./strip";
 import { timeOfDay } from "./words";
 
@@ -17,7 +18,7 @@ class SignalsView implements StageView {
   private readonly choice = el("select");
   private readonly summary = el("span", "clip", "Loading");
   private readonly pill = toned("busy", el("span", "pill", mark(), this.summary));
-  private readonly faults = el("ol", "signal-faults");
+  private readonly faults = new Flags();
   private readonly moment = el("span", "signal-moment muted clip");
   private readonly list = el("ol", "signal-list");
   private readonly strips = new Map<string, Strip>();
@@ -38,13 +39,12 @@ class SignalsView implements StageView {
       this.poller.refresh();
     });
     this.pill.role = "status";
-    this.faults.ariaLabel = "Faults in this window";
     this.list.addEventListener("keydown", (event) => this.step(event));
     this.list.addEventListener("focusout", () => this.point(undefined));
     const axis = el("div", "signal-axis");
     axis.ariaHidden = "true";
     this.axis = new Chart(axis, (seconds) => this.point(seconds));
-    const head = el("div", "signal-head", el("div", "", this.choice, this.pill), this.faults, this.moment);
+    const head = el("div", "signal-head", el("div", "", this.choice, this.pill), this.faults.element, this.moment);
     const foot = el(
       "div",
       "signal-foot",
@@ -82,7 +82,7 @@ class SignalsView implements StageView {
     }
     for (const signal of signals) this.strips.get(signal.id)?.show(window, signal);
     this.axis.show(window);
-    this.showFaults(window);
+    this.faults.show(window);
 
     const having = (level: SignalLevel) => signals.filter(({ now }) => now.level === level).length;
     const worst = (["trouble", "warning", "silent"] as const).find(having) ?? "ok";
@@ -95,29 +95,6 @@ class SignalsView implements StageView {
     setText(this.summary, words.filter(Boolean).join(", ") || "No warnings");
     // A chart has its new scale once this task's drawing is done.
     queueMicrotask(() => this.point(this.pointed));
-  }
-
-  private showFaults(window: Signals): void {
-    const faults = window.faults ?? [];
-    const place = (seconds: number) => Math.max(0, (100 * (seconds - window.from)) / (window.to - window.from));
-    this.faults.replaceChildren(
-      ...faults.map((fault, i) => {
-        const [start, end] = extent(fault, window);
-        const ending = !fault.end ? "and in force" : end > start ? `until ${timeOfDay(end)}` : "once";
-        const when = `at ${timeOfDay(start)}, ${ending}`;
-        const name = `${fault.name} ${fault.target}`;
-        const flag = el("li", "", el("span", "clip", name), el("span", "offscreen", ` ${when}`));
-        flag.title = `${name} ${when}`;
-        // A label lies on the side of its line that has more room.
-        const [before, after] = [faults[i - 1], faults[i + 1]].map((other) => other && place(extent(other, window)[0]));
-        const [from, at, to] = [before ?? 0, Math.min(place(start), 100), after ?? 100];
-        const leftwards = i === 0 ? at - from > to - at : !after && at - from > 40 && to - at < 20;
-        flag.className = leftwards ? "leftwards" : "";
-        flag.style[leftwards ? "right" : "left"] = `${leftwards ? 100 - at : at}%`;
-        flag.style.maxWidth = `${leftwards ? (at - from) / (i === 0 ? 1 : 2) : to - at}%`;
-        return flag;
-      }),
-    );
   }
 
   /** The sample nearest to a time, if one is near. */
@@ -133,7 +110,13 @@ class SignalsView implements StageView {
     const point = seconds === undefined ? undefined : this.nearest(seconds);
     const time = point === undefined ? undefined : this.window?.times?.[point];
     for (const strip of this.strips.values()) strip.showPoint(point);
-    setText(this.moment, time === undefined ? "Now" : `At ${timeOfDay(time)}`);
+    setText(this.moment, time === undefined ? "Live" : [`At ${timeOfDay(time)}`, ...this.faultsAt(time)].join(" · "));
+  }
+
+  private faultsAt(seconds: number): string[] {
+    const { window } = this;
+    const isNear = ([start, end]: [number, number]) => start - 2 <= seconds && seconds <= end + 2;
+    return window?.faults?.filter((fault) => isNear(extent(fault, window))).map(nameOf) ?? [];
   }
 
   private step(event: KeyboardEvent): void {
