@@ -142,7 +142,8 @@ func (s *sandbox) dismantle(ctx context.Context, name string) {
 	if last == nil {
 		return
 	}
-	for _, f := range s.faults.Active() {
+	standing, _ := s.faults.Standing.Get()
+	for _, f := range standing {
 		if f.Target != name {
 			continue
 		}

@@ -19,9 +19,19 @@ import (
 // nodeFault is a fault that is one setting among a machine's troubles.
 type nodeFault struct {
 	wire.FaultKind
+	// told continues the node's name, with each option in place of its {name}.
+	told string
 	// set starts the fault with its options, or with on false ends it. It changes
 	// nothing if it fails.
 	set func(t *troubles, on bool, options map[string]string) error
+}
+
+func (n nodeFault) tell(f wire.Fault) string {
+	told := n.told
+	for name, value := range f.Options {
+		told = strings.ReplaceAll(told, "{"+name+"}", strings.TrimSuffix(value, "%"))
+	}
+	return f.Target + " " + told
 }
 
 // toggle is the set of a fault that has no options.
@@ -54,14 +64,6 @@ func parseMemoryLeft(text string) (int64, error) {
 	return size.Value(), nil
 }
 
-func parseSyncTime(text string) (time.Duration, error) {
-	d, err := time.ParseDuration(text)
-	if err != nil || d < time.Second || d > time.Hour {
-		return 0, errors.New("it must be a time from 1s to 1h, such as 45s")
-	}
-	return d, nil
-}
-
 func parseDropShare(text string) (float64, error) {
 	percent, err := strconv.Atoi(strings.TrimSuffix(text, "%"))
 	if err != nil || percent < 1 || percent > 100 {
@@ -73,51 +75,63 @@ func parseDropShare(text string) (float64, error) {
 var nodeFaultTable = []nodeFault{
 	{wire.FaultKind{
 		Name: "power-off", Summary: "Kills the node's agent, containers and static pods at once, with no word to anyone. Healing boots it again.",
-	}, toggle(func(t *troubles) *bool { return &t.switchedOff })},
+	}, "loses power: its agent and its containers die at once.",
+		toggle(func(t *troubles) *bool { return &t.switchedOff })},
 	{wire.FaultKind{
 		Name: "stop", Summary: "Stops the node's agent and keeps it down. Its containers go on serving, and nothing restarts or probes them.",
-	}, toggle(func(t *troubles) *bool { return &t.agent.Stopped })},
+	}, "has its agent stopped. Its containers go on.",
+		toggle(func(t *troubles) *bool { return &t.agent.Stopped })},
 	{wire.FaultKind{
 		Name: "freeze", Summary: "Halts the node's agent with its connections left open, so that calls to it hang. Its containers go on serving.",
-	}, toggle(func(t *troubles) *bool { return &t.agent.Frozen })},
+	}, "has its agent frozen. Its containers go on.",
+		toggle(func(t *troubles) *bool { return &t.agent.Frozen })},
 	{wire.FaultKind{
 		Name: "isolate", Summary: "Cuts the node off from the API server, other nodes' pods and etcd's peers, while its agent and containers run on.",
-	}, toggle(func(t *troubles) *bool { return &t.isolated })},
+	}, "is cut off from the rest of the cluster. Its containers go on.",
+		toggle(func(t *troubles) *bool { return &t.isolated })},
 	{wire.FaultKind{
 		Name:    "hang-runtime",
 		Summary: fmt.Sprintf("Makes every call to the node's container runtime hang. Its lease still renews, and its PLEG is unhealthy after %s (3m0s in production).", node.PLEGThreshold),
-	}, toggle(func(t *troubles) *bool { return &t.runtime.Hung })},
+	}, "has a container runtime that answers nothing. Its containers go on.",
+		toggle(func(t *troubles) *bool { return &t.runtime.Hung })},
 	{wire.FaultKind{
 		Name: "fail-pulls", Summary: "Makes the node's runtime fail every image pull. Running containers are not touched.",
 		Options: []wire.FaultOption{{Name: "images", Help: "What becomes of the images that the node has; with them gone, every new container needs a pull", Default: "gone", Choices: []string{"gone", "kept"}}},
-	}, func(t *troubles, on bool, options map[string]string) error {
-		t.runtime.NoRegistry, t.runtime.NoImages = on, on && options["images"] == "gone"
-		return nil
-	}},
+	}, "can pull no image, and those that it had are {images}.",
+		func(t *troubles, on bool, options map[string]string) error {
+			t.runtime.NoRegistry, t.runtime.NoImages = on, on && options["images"] == "gone"
+			return nil
+		}},
 	{wire.FaultKind{
 		Name: "fail-mounts", Summary: "Makes the node fail to mount the volumes of every new pod, even its service account token.",
-	}, toggle(func(t *troubles) *bool { return &t.agent.NoMounts })},
+	}, "can mount no volume for a new pod.",
+		toggle(func(t *troubles) *bool { return &t.agent.NoMounts })},
 	{wire.FaultKind{
 		Name: "fail-network", Summary: "Makes the node's runtime fail to set up the network of every new pod sandbox.",
-	}, toggle(func(t *troubles) *bool { return &t.runtime.NoNetwork })},
+	}, "can give no new pod a network.",
+		toggle(func(t *troubles) *bool { return &t.runtime.NoNetwork })},
 	{wire.FaultKind{
 		Name: "memory-pressure", Modelled: true,
 		Summary: "Tells the agent that something else has taken the node's memory. The shortage is modelled; the condition, the taint and the evictions are real.",
 		Options: []wire.FaultOption{{Name: "left", Help: "The memory that is left for pods; they are evicted until 100Mi of it is free", Default: "50Mi"}},
-	}, amount("left", parseMemoryLeft, func(t *troubles) *int64 { return &t.agent.MemoryLeft })},
+	}, "has only {left} of memory left for its pods (modelled).",
+		amount("left", parseMemoryLeft, func(t *troubles) *int64 { return &t.agent.MemoryLeft })},
 	{wire.FaultKind{
 		Name: "disk-pressure", Modelled: true,
 		Summary: "Tells the agent that the node's disk is 95% full. The shortage is modelled; the condition, the taint and the evictions are real.",
-	}, toggle(func(t *troubles) *bool { return &t.agent.DiskFull })},
+	}, "has a disk that is 95% full (modelled).",
+		toggle(func(t *troubles) *bool { return &t.agent.DiskFull })},
 	{wire.FaultKind{
 		Name: "lag-proxy", Summary: "Slows each sync of the node's Service proxy, so that connections through it follow stale rules.",
-		Options: []wire.FaultOption{{Name: "delay", Help: "How long each sync takes", Default: "2m"}},
-	}, amount("delay", parseSyncTime, func(t *troubles) *time.Duration { return &t.network.SyncTime })},
+		Options: []wire.FaultOption{{Name: "delay", Help: "How long each sync takes", Default: "2m", Min: "1s", Max: "1h"}},
+	}, "has a Service proxy that takes {delay} for each sync.",
+		amount("delay", time.ParseDuration, func(t *troubles) *time.Duration { return &t.network.SyncTime })},
 	{wire.FaultKind{
 		Name: "fill-conntrack", Modelled: true,
 		Summary: "Models a full connection table: the node drops the first packet of new connections, while open ones go on.",
 		Options: []wire.FaultOption{{Name: "drop", Help: "The share of first packets that is dropped, in percent", Default: "50"}},
-	}, amount("drop", parseDropShare, func(t *troubles) *float64 { return &t.network.Drops })},
+	}, "has a full connection table, and drops {drop}% of new connections' first packets (modelled).",
+		amount("drop", parseDropShare, func(t *troubles) *float64 { return &t.network.Drops })},
 }
 
 func (s *sandbox) nodeFaults() (all []fault.Definition) {
@@ -134,16 +148,18 @@ func (s *sandbox) nodeFaults() (all []fault.Definition) {
 			}
 		}
 		kind.Layer = "Node"
-		all = append(all, fault.Definition{FaultKind: kind.FaultKind, Targets: s.fleet.names, Inject: set(true), Heal: set(false)})
+		all = append(all, fault.Definition{FaultKind: kind.FaultKind, Targets: s.fleet.names, Inject: set(true), Heal: set(false), Tell: kind.tell})
 	}
 	crash := fault.Definition{
 		FaultKind: wire.FaultKind{Name: "crash", Layer: "Node", Summary: "Ends the node's agent once. It starts again, registers, and keeps the containers that it finds."},
 		Targets:   s.fleet.names,
+		Tell:      sentence("has its agent killed once. The agent starts again, and keeps its containers."),
 		Inject:    func(_ context.Context, f wire.Fault) error { return s.withMachine(f.Target, s.restartAgent) },
 	}
 	return append(slices.Insert(all, 2, crash), fault.Definition{
 		FaultKind: wire.FaultKind{Name: "power-off", Layer: "Zone", Summary: "Powers off every node in the zone at once, those of the control plane too."},
 		Targets:   s.fleet.zones,
+		Tell:      sentence("loses power, and every node in it with it."),
 		Inject:    func(_ context.Context, f wire.Fault) error { return s.setZoneOff(f.Target, true) },
 		Heal:      func(_ context.Context, f wire.Fault) error { return s.setZoneOff(f.Target, false) },
 	})
