@@ -1,5 +1,6 @@
 // Package manifest applies the editor's text with kubectl's own apply code, and
-// puts each error at the line that it is about.
+// puts each error at the line that it is about. While the learner types, it checks
+// and completes the text from the cluster's OpenAPI, which changes nothing there.
 package manifest
 
 import (
@@ -7,8 +8,10 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,6 +27,7 @@ import (
 	"k8s.io/client-go/restmapper"
 	"k8s.io/kubectl/pkg/cmd/apply"
 	"k8s.io/kubectl/pkg/cmd/delete"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 
 	"controlplane.example/playground/backend/wire"
 )
@@ -32,11 +36,20 @@ import (
 // refused, and stops at a syntax error. It returns an error only when the API
 // server cannot be asked which kinds it has.
 func Apply(ctx context.Context, config *rest.Config, namespace string, text []byte) (wire.Applied, error) {
+	return (&applier{namespace: namespace}).run(ctx, config, text)
+}
+
+// DryRun is Apply with "--dry-run=server". It also tells how each object would
+// be stored.
+func DryRun(ctx context.Context, config *rest.Config, namespace string, text []byte) (wire.Applied, error) {
+	return (&applier{namespace: namespace, dryRun: true}).run(ctx, config, text)
+}
+
+func (a *applier) run(ctx context.Context, config *rest.Config, text []byte) (wire.Applied, error) {
 	documents, broken := parse(text)
 	if len(documents) == 0 && broken == nil {
 		broken = &wire.Problem{Line: 1, Message: "There is nothing to apply: the text holds no object."}
 	}
-	a := &applier{namespace: namespace}
 	if len(documents) > 0 {
 		if err := a.connect(ctx, config); err != nil {
 			return wire.Applied{}, fmt.Errorf("the API server does not answer: %w", err)
@@ -62,8 +75,11 @@ type applier struct {
 	config *rest.Config
 	// namespace is for objects that name none.
 	namespace string
-	mapper    meta.RESTMapper
-	results   []wire.Result
+	dryRun    bool
+	// unborn holds the namespaces that this dry run only pretended to create.
+	unborn  []string
+	mapper  meta.RESTMapper
+	results []wire.Result
 	// text is the document being applied.
 	text []byte
 	// warnings holds the server's for the object being applied.
@@ -130,9 +146,11 @@ func (a *applier) visit(content any, at place) {
 	}
 	a.warnings = nil
 	result := wire.Result{Line: at.line("")}
-	var err error
-	if result.Output, err = a.applyOne(object); err != nil {
+	if err := a.applyOne(object, at, &result); err != nil {
 		result.Problems = explain(err, object, at)
+		if apierrors.IsNotFound(err) && slices.Contains(a.unborn, object.GetNamespace()) {
+			result.Problems[0].Message += ". A dry run stores nothing, not even the Namespace above: apply that first."
+		}
 	}
 	result.Warnings = a.warnings
 	a.results = append(a.results, result)
@@ -153,15 +171,15 @@ func checkMetadata(object *unstructured.Unstructured, at place) *wire.Problem {
 	return nil
 }
 
-func (a *applier) applyOne(object *unstructured.Unstructured) (string, error) {
+func (a *applier) applyOne(object *unstructured.Unstructured, at place, result *wire.Result) error {
 	kind := object.GroupVersionKind()
 	mapping, err := a.mapper.RESTMapping(kind.GroupKind(), kind.Version)
 	if err != nil {
-		return "", err
+		return err
 	}
 	// The mapper also takes a kind in lower case, which the server does not.
 	if exact, err := a.mapper.KindsFor(mapping.Resource); err == nil && exact[0].Kind != kind.Kind {
-		return "", &meta.NoKindMatchError{GroupKind: kind.GroupKind(), SearchedVersions: []string{kind.Version}}
+		return &meta.NoKindMatchError{GroupKind: kind.GroupKind(), SearchedVersions: []string{kind.Version}}
 	}
 	if mapping.Scope.Name() != meta.RESTScopeNameNamespace {
 		object.SetNamespace("")
@@ -173,7 +191,7 @@ func (a *applier) applyOne(object *unstructured.Unstructured) (string, error) {
 	config.GroupVersion, config.APIPath = new(kind.GroupVersion()), dynamic.LegacyAPIPathResolverFunc(kind)
 	client, err := rest.RESTClientFor(config)
 	if err != nil {
-		return "", err
+		return err
 	}
 	var out, notes bytes.Buffer
 	options := &apply.ApplyOptions{
@@ -181,15 +199,35 @@ func (a *applier) applyOne(object *unstructured.Unstructured) (string, error) {
 		Recorder: genericclioptions.NoopRecorder{}, PrintFlags: genericclioptions.NewPrintFlags(""), DeleteOptions: &delete.DeleteOptions{},
 		VisitedUids: sets.New[types.UID](), VisitedNamespaces: sets.New[string](),
 		ToPrinter: func(operation string) (printers.ResourcePrinter, error) {
+			if a.dryRun {
+				operation += " (server dry run)"
+			}
 			return &printers.NamePrinter{Operation: operation}, nil
 		},
 	}
 	options.Out, options.ErrOut = &out, &notes
-	options.SetObjects([]*resource.Info{{Client: client, Mapping: mapping, Namespace: object.GetNamespace(), Name: object.GetName(), Object: object}})
+	info := &resource.Info{Client: client, Mapping: mapping, Namespace: object.GetNamespace(), Name: object.GetName(), Object: object.DeepCopy()}
+	options.SetObjects([]*resource.Info{info})
+	var live *unstructured.Unstructured
+	if a.dryRun {
+		options.DryRunStrategy = cmdutil.DryRunServer
+		found, err := resource.NewHelper(client, mapping).Get(info.Namespace, info.Name)
+		if err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+		live, _ = found.(*unstructured.Unstructured)
+	}
 	err = options.Run()
 	for note := range strings.Lines(notes.String()) {
 		// The command's name is private to kubectl, and so left blank.
 		a.warnings = append(a.warnings, strings.TrimSpace(strings.NewReplacer("Warning: ", "", "  apply", " kubectl apply", "  create", " kubectl create").Replace(note)))
 	}
-	return strings.TrimSpace(out.String()), err
+	result.Output = strings.TrimSpace(out.String())
+	if stored, ok := info.Object.(*unstructured.Unstructured); ok && a.dryRun && err == nil {
+		result.Differences = differences(object, live, stored, at)
+		if live == nil && mapping.Resource.GroupResource().String() == "namespaces" {
+			a.unborn = append(a.unborn, info.Name)
+		}
+	}
+	return err
 }

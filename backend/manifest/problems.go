@@ -53,6 +53,8 @@ func explain(err error, object *unstructured.Unstructured, at place) []wire.Prob
 		}
 	} else if details != nil && details.Kind == "namespaces" {
 		problems = append(problems, wire.Problem{Line: at.line("metadata.namespace"), Message: status.Message})
+	} else if apierrors.IsForbidden(err) {
+		problems = forbidden(status.Message, object, at)
 	}
 	if problems == nil {
 		problems = []wire.Problem{{Line: at.line(""), Message: status.Message}}

@@ -76,15 +76,17 @@ func follow(ctx context.Context, page *websocket.Conn, sandbox *stream.Client) b
 }
 
 func (s *server) serveTerminal(w http.ResponseWriter, r *http.Request) {
-	sandbox := s.sandbox(w)
-	if sandbox == nil {
-		return
-	}
 	page, err := accept(w, r)
 	if err != nil {
 		return
 	}
 	defer page.Close()
+	// A browser cannot read why a handshake was refused, and logs it as an error.
+	sandbox := s.seat.State().Sandbox
+	if sandbox == nil {
+		_ = page.WriteMessage(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseTryAgainLater, "no sandbox is running"))
+		return
+	}
 	shell, err := sandbox.Socket(r.Context(), inside(r.URL), wire.MaxTerminalFrame)
 	if err != nil {
 		return

@@ -12,3 +12,10 @@ func processes() []int {
 	}
 	return pids
 }
+
+// environment returns the arguments and variables that a process started with, or
+// nothing if it is another user's.
+func environment(pid int) []byte {
+	variables, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return variables
+}

@@ -15,3 +15,10 @@ func processes() []int {
 	}
 	return pids
 }
+
+// environment returns the variables that a process started with, or nothing if it
+// is another user's.
+func environment(pid int) []byte {
+	variables, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+	return variables
+}
