@@ -34,11 +34,19 @@ func dock() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<div id=\"dock-split\" class=\"splitter\" role=\"separator\" aria-label=\"Width of the editor\"></div>")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
 		templ_7745c5c3_Err = terminal().Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "</div>")
+		templ_7745c5c3_Err = filesDialog().Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "</div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -63,43 +71,43 @@ func editor() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<section class=\"pane editor\" aria-label=\"Manifest editor\"><div class=\"pane-head\"><h2>Manifest</h2><select id=\"examples\" aria-label=\"Load an example\" autocomplete=\"off\" disabled><option value=\"\" hidden>Examples…</option> <optgroup label=\"Examples\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<section class=\"pane editor\" aria-label=\"Editor\"><div class=\"pane-head\"><button id=\"file\" class=\"button file\" type=\"button\" data-icon=\"folder\" title=\"Open or create a file in the terminal's home\" aria-haspopup=\"dialog\" disabled><span class=\"offscreen\">Files. Open now: </span> <span id=\"file-name\" class=\"clip\">app.yaml</span></button> <select id=\"examples\" aria-label=\"Load an example\" autocomplete=\"off\" disabled><option value=\"\" hidden>Examples…</option> <optgroup label=\"Examples\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		for _, example := range Examples() {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<option data-text=\"")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<option data-text=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(example.Text).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `dock.templ`, Line: 18, Col: 38}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `dock.templ`, Line: 23, Col: 38}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var4 string
 			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(example.Title)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `dock.templ`, Line: 18, Col: 56}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `dock.templ`, Line: 23, Col: 56}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "</option>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "</option>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "</optgroup> <optgroup id=\"drafts\" label=\"Your earlier text\" hidden></optgroup></select> <span class=\"spacer\"></span> <kbd id=\"shortcut\">Ctrl+Enter</kbd> <button id=\"apply\" class=\"button primary\" type=\"button\" data-icon=\"play\" disabled>Apply</button></div><div class=\"editor-body\"><div id=\"editor\" class=\"editor-host\" data-empty=\"Loading the editor…\"></div><div id=\"results\" class=\"results\" role=\"status\" tabindex=\"0\" aria-label=\"Result\"></div></div></section>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "</optgroup> <optgroup id=\"drafts\" label=\"Your earlier text\" hidden></optgroup></select> <span class=\"spacer\"></span> <span id=\"apply-actions\" class=\"editor-actions\"><button id=\"dry-run\" class=\"button\" type=\"button\" title=\"Ask the API server what it would store, and store nothing (Ctrl+Shift+Enter)\" disabled>Dry run</button> <button id=\"apply\" class=\"button primary\" type=\"button\" data-icon=\"play\" title=\"kubectl apply (Ctrl+Enter)\" disabled>Apply</button></span> <span id=\"edit-actions\" class=\"editor-actions\" hidden><span class=\"muted clip\">The terminal waits.</span> <button id=\"edit-cancel\" class=\"button\" type=\"button\">Cancel</button> <button id=\"edit-finish\" class=\"button primary\" type=\"button\" title=\"Hand the text back to the command (Ctrl+Enter)\">Finish</button></span></div><div id=\"file-notice\" class=\"file-notice\" role=\"alert\"></div><div class=\"editor-body\"><div id=\"editor\" class=\"editor-host\" data-empty=\"Loading the editor…\"></div><div class=\"outcome\"><div id=\"results\" class=\"results\" role=\"status\" tabindex=\"0\" aria-label=\"Result\"></div><button id=\"results-close\" class=\"button quiet\" type=\"button\" data-icon=\"dismiss\" aria-label=\"Close the result\"></button></div></div><div class=\"editor-foot\"><span id=\"problems\" class=\"problems\" role=\"status\"></span> <span id=\"file-state\" class=\"muted\"></span></div></section>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -124,7 +132,32 @@ func terminal() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<section class=\"pane console\" aria-label=\"Terminal\"><div class=\"pane-head\"><h2>Terminal</h2><span id=\"terminal-state\" class=\"muted clip\" role=\"status\"></span> <span class=\"spacer\"></span> <kbd>Shift+Tab leaves</kbd></div><div class=\"console-body\"><div id=\"terminal\" data-empty=\"Loading the terminal…\"></div></div></section>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<section class=\"pane console\" aria-label=\"Terminal\"><div class=\"pane-head\"><div id=\"terminal-tabs\" class=\"terminal-tabs\" role=\"tablist\" aria-label=\"Terminals\"></div><button id=\"terminal-new\" class=\"tool\" type=\"button\" data-icon=\"plus\" aria-label=\"New terminal\" title=\"New terminal\" disabled></button> <button id=\"terminal-close\" class=\"tool\" type=\"button\" data-icon=\"dismiss\" aria-label=\"Close this terminal\" title=\"Close this terminal, and end what runs in it\" disabled></button> <span id=\"terminal-state\" class=\"muted clip\" role=\"status\"></span> <kbd>Shift+Tab leaves</kbd> <button id=\"terminal-reader\" class=\"tool\" type=\"button\" data-icon=\"speak\" aria-pressed=\"false\" aria-label=\"Screen reader mode\" title=\"Screen reader mode\"></button></div><div class=\"console-body\"><div id=\"terminal\" role=\"tabpanel\" aria-label=\"Terminal\" data-empty=\"Loading the terminal…\"></div></div></section>")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		return nil
+	})
+}
+
+func filesDialog() templ.Component {
+	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
+		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
+			return templ_7745c5c3_CtxErr
+		}
+		templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
+		if !templ_7745c5c3_IsBuffer {
+			defer func() {
+				templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err == nil {
+					templ_7745c5c3_Err = templ_7745c5c3_BufErr
+				}
+			}()
+		}
+		ctx = templ.InitializeContext(ctx)
+		ctx = templ.ClearChildren(ctx)
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<dialog id=\"files\" class=\"files\" aria-labelledby=\"files-title\"><form id=\"files-form\"><h2 id=\"files-title\">Files in the terminal's home</h2><div class=\"fields\"><label><span>Name of a file to open or create</span> <input id=\"files-name\" autocomplete=\"off\" spellcheck=\"false\" placeholder=\"pod.yaml\"></label></div><ol id=\"files-list\" class=\"files-list\" aria-label=\"Files\"></ol><p id=\"files-note\" class=\"muted\" role=\"status\"></p><div class=\"actions\"><button id=\"files-cancel\" class=\"button\" type=\"button\">Cancel</button> <button id=\"files-copy\" class=\"button\" type=\"button\" title=\"Create the file with the text that the editor shows\">Save a copy</button> <button id=\"files-open\" class=\"button primary\" type=\"submit\">Open</button></div></form></dialog>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -28,11 +28,11 @@ type versions struct{ before, after, sent, defaulted any }
 
 // differences compares what a dry run would store with the live object, or with
 // the one that was sent if live is nil.
-func differences(sent, live, stored *unstructured.Unstructured, at place) []wire.Difference {
-	var found []wire.Difference
+func differences(sent, live, stored *unstructured.Unstructured, at place) []wire.FieldChange {
+	var found []wire.FieldChange
 	whole := versions{cmp.Or(live, sent).Object, stored.Object, sent.Object, withDefaults(sent)}
 	whole.compare("", func(path string, v versions) {
-		d := wire.Difference{Line: at.line(path), Field: path[1:], Before: asJSON(v.before), After: asJSON(v.after), Origin: wire.OriginServer}
+		d := wire.FieldChange{Line: at.line(path), Field: path[1:], Before: asJSON(v.before), After: asJSON(v.after), Origin: wire.OriginServer}
 		if reflect.DeepEqual(v.after, v.sent) {
 			d.Origin = wire.OriginText
 		} else if reflect.DeepEqual(v.after, v.defaulted) {

@@ -89,12 +89,9 @@ func (s *scrollback) write(output []byte) {
 func (s *scrollback) read(offset int64, limit int) (wire.TerminalNote, []byte) {
 	note := wire.TerminalNote{Offset: min(max(offset, s.start), s.end()), Skipped: offset < s.start, Size: s.sizes[0].size}
 	if note.Skipped {
-		// Resets go first, since one mouse mode's would undo another's setting.
-		for _, state := range []byte("lh") {
-			for _, mode := range slices.Sorted(maps.Keys(s.modes)) {
-				if s.modes[mode] == state {
-					note.Modes += fmt.Sprintf("\x1b[?%d%c", mode, state)
-				}
+		for _, mode := range slices.Sorted(maps.Keys(s.modes)) {
+			if setAtFirst := mode == 7 || mode == 25; (s.modes[mode] == 'h') != setAtFirst {
+				note.Modes += fmt.Sprintf("\x1b[?%d%c", mode, s.modes[mode])
 			}
 		}
 	}

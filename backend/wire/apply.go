@@ -16,10 +16,10 @@ type Result struct {
 	Problems []Problem `json:"problems,omitempty"`
 	// Differences is set by a dry run: how the stored object would differ from the
 	// one that exists, or else from the text.
-	Differences []Difference `json:"differences,omitempty"`
+	Differences []FieldChange `json:"differences,omitempty"`
 }
 
-// Origin is where the value of a Difference comes from.
+// Origin is where the value of a FieldChange comes from.
 type Origin string
 
 // The origins of a value.
@@ -30,8 +30,8 @@ const (
 	OriginServer Origin = "server"
 )
 
-// Difference is one field that would be added, changed or removed.
-type Difference struct {
+// FieldChange is one field that would be added, changed or removed.
+type FieldChange struct {
 	// Line is that of the field, or of its nearest parent in the text.
 	Line  int    `json:"line"`
 	Field string `json:"field"`

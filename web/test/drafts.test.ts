@@ -6,7 +6,11 @@ import "./fixtures";
 
 function memory(): () => Shelf {
   const items = new Map<string, string>();
-  return () => ({ getItem: (key) => items.get(key) ?? null, setItem: (key, value) => void items.set(key, value) });
+  return () => ({
+    getItem: (key) => items.get(key) ?? null,
+    setItem: (key, value) => void items.set(key, value),
+    removeItem: (key) => void items.delete(key),
+  });
 }
 
 test("a replaced text survives a reload, unless it is blank or an example", () => {
@@ -20,18 +24,20 @@ test("a replaced text survives a reload, unless it is blank or an example", () =
   );
 });
 
-test("an emptied editor is not taken for a first visit", () => {
+test("an emptied text counts as unsaved", () => {
   const drafts = new Drafts(memory(), []);
-  assert.equal(drafts.load(), undefined);
-  drafts.save("");
-  assert.equal(drafts.load(), "");
+  assert.equal(drafts.unsaved("a"), undefined);
+  drafts.setUnsaved("a", { text: "", base: "1" });
+  assert.deepEqual(drafts.unsaved("a"), { text: "", base: "1" });
+  drafts.setUnsaved("a", undefined);
+  assert.equal(drafts.unsaved("a"), undefined);
 });
 
 test("blocked storage is reported, and drafts are still kept until a reload", () => {
   const drafts = new Drafts(() => {
     throw new Error("denied");
   }, []);
-  assert.equal(drafts.save("text"), false);
+  assert.equal(drafts.setUnsaved("a", { text: "text", base: "" }), false);
   drafts.setAside("text");
   assert.deepEqual(drafts.earlier, ["text"]);
 });

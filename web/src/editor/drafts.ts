@@ -1,8 +1,11 @@
-export type Shelf = Pick<Storage, "getItem" | "setItem">;
+export type Shelf = Pick<Storage, "getItem" | "setItem" | "removeItem">;
+
+/** A text, and the version of its file that it was made from. */
+export type Unsaved = { text: string; base: string };
 
 export const DRAFTS_KEPT = 20;
 
-/** The editor's text, and earlier texts that an example replaced. Both outlive a reload. */
+/** What the browser keeps across a reload: text that is not saved yet, and texts that were replaced. */
 export class Drafts {
   /** Newest first. */
   earlier: string[];
@@ -14,17 +17,20 @@ export class Drafts {
   ) {
     const stored = this.read("earlier");
     this.earlier = Array.isArray(stored) ? stored.filter((text) => typeof text === "string") : [];
+    // An editor without files kept its one text here.
+    const lone = this.read("text");
+    if (typeof lone === "string" && this.setAside(lone)) this.write("text", undefined);
   }
 
-  /** The saved text, or undefined on a first visit. */
-  load(): string | undefined {
-    const stored = this.read("text");
-    return typeof stored === "string" ? stored : undefined;
+  /** The text of a file that had not reached the sandbox when the page last saw it. */
+  unsaved(name: string): Unsaved | undefined {
+    const { text, base } = (this.read(`unsaved.${name}`) ?? {}) as Partial<Unsaved>;
+    return typeof text === "string" && typeof base === "string" ? { text, base } : undefined;
   }
 
   /** Reports whether the browser took it. */
-  save(text: string): boolean {
-    return this.write("text", text);
+  setUnsaved(name: string, unsaved: Unsaved | undefined): boolean {
+    return this.write(`unsaved.${name}`, unsaved);
   }
 
   /** Keeps a text that is about to be replaced, and reports whether it was the learner's own. */
@@ -45,7 +51,8 @@ export class Drafts {
 
   private write(key: string, value: unknown): boolean {
     try {
-      this.storage().setItem(`playground.editor.${key}`, JSON.stringify(value));
+      if (value === undefined) this.storage().removeItem(`playground.editor.${key}`);
+      else this.storage().setItem(`playground.editor.${key}`, JSON.stringify(value));
       return true;
     } catch {
       return false;

@@ -1,80 +1,117 @@
 import type { Terminal } from "@xterm/xterm";
-import { socket } from "../api";
-import { MaxTerminalFrame, type Resize } from "../wire";
+import { type Drawn, MaxTerminalFrame, type Resize, type TerminalNote } from "../wire";
+import { Link } from "./link";
 
-const FIRST_RETRY_MS = 400;
-const LAST_RETRY_MS = 8000;
-/** A shell that ends sooner than this is failing to start, and is retried less and less often. */
-const SETTLED_MS = 3000;
-/** Output that waits to be drawn is dropped beyond this many bytes, as from a runaway loop. */
-const MAX_UNDRAWN = 8 << 20;
-/** Undoes what a full-screen program may have left on: its screen, mouse reports and other modes. */
-const RESET_MODES = "\x1b[?1047l\x1b[?1000l\x1b[?1006l\x1b[!p";
+/** Undoes what a program may have left on: half a sequence, its screen, mouse reports and other modes. */
+const RESET_MODES = "\x18\x1b[?1047l\x1b[?1000l\x1b[?1006l\x1b[!p";
+/** What follows the escape when a terminal answers a query or reports its focus. */
+const REPLY = /^(\[[?>]?[\d;]*(\$y|[cnRtIO])$|[\]P].)/;
+/** Drawn output is reported in steps of this many bytes, well within what the sandbox sends ahead. */
+const REPORT_EVERY = 32 << 10;
 
-/** Keeps a shell behind a terminal whenever the sandbox can run one. */
+/** Joins a terminal to a shell of the sandbox, and takes up where it was after a lost connection. */
 export class Shell {
-  private ws: WebSocket | undefined;
-  private available = false;
-  private delay = FIRST_RETRY_MS;
-  private retry: number | undefined;
-  private undrawn = 0;
+  private link: Link | undefined;
+  private size: Resize | undefined;
+  /** How much of the shell's output has arrived. */
+  private offset = 0;
+  /** What this socket has drawn and not yet reported. */
+  private tally = { drawn: 0 };
+  /** Whether the output being drawn is live and this page is the one to answer it. */
+  private answering = false;
+  /** Input that is kept until the link is up. Keys pressed during an outage are not: they would surprise. */
+  private waiting: Uint8Array<ArrayBuffer>[] | undefined = [];
+  connected = false;
 
   constructor(
     private readonly terminal: Terminal,
-    private readonly showState: (text: string) => void,
+    private readonly changed: () => void,
   ) {
     const encoder = new TextEncoder();
-    terminal.onData((text) => this.send(encoder.encode(text)));
+    terminal.onData((text) => {
+      if (this.answering || text[0] !== "\x1b" || !REPLY.test(text.slice(1))) this.send(encoder.encode(text));
+    });
     terminal.onBinary((text) => this.send(Uint8Array.from(text, (char) => char.charCodeAt(0))));
-    terminal.onResize(() => this.sendSize());
   }
 
-  setAvailable(available: boolean): void {
-    this.available = available;
-    if (this.retry === undefined) this.connect();
+  attach(id: string): void {
+    this.offset = 0;
+    this.link = new Link({
+      query: () => ({ id, from: String(this.offset) }),
+      opened: () => {
+        this.tally = { drawn: 0 };
+        this.claim(this.size);
+      },
+      received: (data) => (typeof data === "string" ? this.note(JSON.parse(data)) : this.draw(new Uint8Array(data))),
+      lost: () => this.setConnected(false),
+    });
   }
 
-  private connect(): void {
-    this.retry = undefined;
-    if (this.ws) return;
-    this.showState(this.available ? "Starting a shell…" : "Waiting for the cluster…");
-    if (!this.available) return;
+  /** Lets go of a shell that has ended. The terminal keeps its text, and can be attached again. */
+  detach(): void {
+    this.link?.close();
+    this.link = undefined;
+    this.connected = false;
+    this.waiting ??= [];
+    this.remark("The shell ended.");
+  }
 
-    const ws = socket(`/api/terminal?cols=${this.terminal.cols}&rows=${this.terminal.rows}`);
-    let opened: number | undefined;
-    this.ws = ws;
-    ws.binaryType = "arraybuffer";
-    ws.onopen = () => {
-      opened = performance.now();
-      this.showState("bash, with kubectl aimed at this cluster");
-      this.sendSize();
-    };
-    ws.onmessage = ({ data }) => data instanceof ArrayBuffer && this.draw(new Uint8Array(data));
-    ws.onclose = () => {
-      this.ws = undefined;
-      this.showState("Starting a new shell…");
-      if (opened !== undefined) this.terminal.write(`${RESET_MODES}\r\n\x1b[2m[The shell ended.]\x1b[0m\r\n`);
-      const settled = opened !== undefined && performance.now() - opened > SETTLED_MS;
-      this.delay = settled ? FIRST_RETRY_MS : Math.min(this.delay * 2, LAST_RETRY_MS);
-      this.retry = setTimeout(() => this.connect(), this.delay);
-    };
+  hurry(): void {
+    this.link?.hurry();
+  }
+
+  /** Asks for a size, which makes this page the one that the shell follows. */
+  claim(size: Resize | undefined): void {
+    this.size = size;
+    if (size) this.link?.send(JSON.stringify(size));
+  }
+
+  /** Pastes a command, now or as soon as the link is up. */
+  run(command: string, enter: boolean): void {
+    if (!this.connected) this.waiting ??= [];
+    this.terminal.paste(command.replace(/\n+$/, ""));
+    if (enter) this.terminal.input("\r");
+  }
+
+  private setConnected(connected: boolean): void {
+    if (connected === this.connected) return;
+    this.connected = connected;
+    const waiting = this.waiting ?? [];
+    this.waiting = undefined;
+    for (const bytes of waiting) this.send(bytes);
+    this.changed();
+  }
+
+  private note({ offset, size, answer = false, skipped, modes = "" }: TerminalNote): void {
+    this.offset = offset;
+    // What came before must first be drawn as it was meant.
+    this.terminal.write("", () => {
+      this.answering = answer;
+      this.terminal.resize(size.cols, size.rows);
+    });
+    if (skipped) this.remark("Earlier output is left out.", modes);
+    this.setConnected(true);
+  }
+
+  private remark(text: string, modes = ""): void {
+    this.terminal.write(`${RESET_MODES}\r\n\x1b[3m[${text}]\x1b[0m\r\n${modes}`);
   }
 
   private draw(bytes: Uint8Array): void {
-    if (this.undrawn > MAX_UNDRAWN) return;
-    this.undrawn += bytes.length;
+    const { tally } = this;
+    this.offset += bytes.length;
     this.terminal.write(bytes, () => {
-      this.undrawn -= bytes.length;
+      tally.drawn += bytes.length;
+      if (tally.drawn < REPORT_EVERY || tally !== this.tally) return;
+      this.link?.send(JSON.stringify(tally satisfies Drawn));
+      tally.drawn = 0;
     });
   }
 
   private send(bytes: Uint8Array<ArrayBuffer>): void {
-    if (this.ws?.readyState !== WebSocket.OPEN) return;
-    for (let at = 0; at < bytes.length; at += MaxTerminalFrame) this.ws.send(bytes.subarray(at, at + MaxTerminalFrame));
-  }
-
-  private sendSize(): void {
-    const size: Resize = { cols: this.terminal.cols, rows: this.terminal.rows };
-    if (this.ws?.readyState === WebSocket.OPEN) this.ws.send(JSON.stringify(size));
+    if (this.waiting) this.waiting.push(bytes);
+    else
+      for (let at = 0; at < bytes.length; at += MaxTerminalFrame)
+        this.link?.send(bytes.subarray(at, at + MaxTerminalFrame));
   }
 }
