@@ -39,6 +39,8 @@ func differences(sent, live, stored *unstructured.Unstructured, at place) []wire
 			d.Origin = wire.OriginDefault
 		}
 		if sent.GetKind() == "Secret" && (strings.HasPrefix(path, ".data") || strings.HasPrefix(path, ".stringData")) {
+			// The server moves stringData into data.
+			d.Origin = wire.OriginText
 			d.Before, d.After = masked(d.Before), masked(d.After)
 		}
 		found = append(found, d)

@@ -37,19 +37,26 @@ func outline(rows []string, wanted int) *branch {
 			}
 		}
 		if match[2] == "" {
+			if last.key == "-" {
+				last.value = plainValue(row[len(match[1]):])
+			}
 			continue
 		}
-		value := strings.TrimSpace(rowComment.ReplaceAllString(match[3], ""))
-		// An anchor alone is followed by the value's own rows.
-		if strings.HasPrefix(value, "&") && !strings.Contains(value, " ") {
-			value = ""
-		}
-		last = last.attach(&branch{key: match[2], value: value, column: len(match[1])})
+		last = last.attach(&branch{key: match[2], value: plainValue(match[3]), column: len(match[1])})
 		if i == wanted {
 			found = last
 		}
 	}
 	return found
+}
+
+func plainValue(text string) string {
+	value := strings.TrimSpace(rowComment.ReplaceAllString(text, ""))
+	// An anchor alone is followed by the value's own rows.
+	if strings.HasPrefix(value, "&") && !strings.Contains(value, " ") {
+		return ""
+	}
+	return value
 }
 
 // attach adds next, which follows b in the text, to its parent.

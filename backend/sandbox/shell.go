@@ -13,7 +13,6 @@ import (
 	"github.com/gorilla/websocket"
 	"k8s.io/klog/v2"
 
-	"controlplane.example/playground/backend/controlplane"
 	"controlplane.example/playground/backend/home"
 	"controlplane.example/playground/backend/kubeconfig"
 	"controlplane.example/playground/backend/terminal"
@@ -64,7 +63,7 @@ func (s *sandbox) shellEnvironment() []string {
 		"HOME=" + homeDir(s.Dir), "KUBECONFIG=" + terminalKubeconfig(s.Dir), "CLUSTER=" + s.plane.Dir, "TERM=xterm-256color",
 		"PATH=" + s.binDir() + string(os.PathListSeparator) + os.Getenv("PATH"),
 		// Plain HTTP goes into the pod network, so that curl reaches pods and Services.
-		"http_proxy=" + s.proxyURL(controlplane.APIServer().Node), "no_proxy=localhost,127.0.0.1,::1",
+		"http_proxy=" + s.proxyURL(outsider), "no_proxy=localhost,127.0.0.1,::1",
 		// Of two values the later counts, so the user's own EDITOR wins.
 		"EDITOR=edit", "BASH_SILENCE_DEPRECATION_WARNING=1",
 	}
