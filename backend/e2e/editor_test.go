@@ -112,6 +112,7 @@ func TestEditorChecksWhileTypingWithoutATrace(t *testing.T) {
 		"    args: sleep":                       "must be a list",
 		"    env: [{name: A, value: yes}]":      "env[0].value must be a string, not true or false",
 		"    image: busybox":                    "also set at line 8",
+		"---\n```yaml":                          "Remove the lines of backticks",
 		"    a: b: c":                           "not valid YAML",
 		"---\napiVersion: v1\nkind: Servise":    `Did you mean "Service"?`,
 		"---\nkind: Deployment\napiVersion: v1": "serves Deployment as apps/v1",

@@ -45,13 +45,7 @@ type schemaDocument struct {
 
 var errNoSchemas = errors.New("the API server has not sent its schemas")
 
-// cluster is what checking and completing need to know of one.
-type cluster interface {
-	// served returns nil if the kinds are not known.
-	served() []metav1.GroupVersionKind
-	schemaOf(kind metav1.GroupVersionKind) (*schema, error)
-}
-
+// served returns the kinds that can be created, or nil if they are not known.
 func (c *Catalog) served() []metav1.GroupVersionKind {
 	c.mu.Lock()
 	defer c.mu.Unlock()

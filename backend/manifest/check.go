@@ -19,22 +19,23 @@ import (
 // maxProblems is where a check stops reporting.
 const maxProblems = 100
 
-// Check finds syntax errors, unknown kinds and fields, and values of the wrong
-// type. It is silent about what is missing, since the text is still being typed.
-func (c *Catalog) Check(text []byte) wire.Checked { return check(c, text) }
-
 type checker struct {
 	wire.Checked
-	cluster cluster
+	catalog *Catalog
 	kinds   []metav1.GroupVersionKind
 	// defined holds the kinds whose CustomResourceDefinition is in the text.
 	defined []string
 	at      place
 }
 
-func check(cluster cluster, text []byte) wire.Checked {
+// Check finds syntax errors, unknown kinds and fields, and values of the wrong
+// type. It is silent about what is missing, since the text is still being typed.
+func (c *Catalog) Check(text []byte) wire.Checked {
+	return (&checker{catalog: c, kinds: c.served()}).text(text)
+}
+
+func (c *checker) text(text []byte) wire.Checked {
 	documents, broken := parse(text)
-	c := &checker{cluster: cluster, kinds: cluster.served()}
 	for _, d := range documents {
 		var content any
 		if json.Unmarshal(d.json, &content) != nil {
@@ -43,9 +44,9 @@ func check(cluster cluster, text []byte) wire.Checked {
 		at := placeOf(d)
 		c.duplicates(at.node, at.before)
 		c.object(content, at)
-		if hint := indentHint(d.text); noBreakIndent.Match(d.text) {
-			row := strings.Count(string(d.text[:noBreakIndent.FindIndex(d.text)[0]]), "\n")
-			c.add(wire.Problem{Line: d.line + row, Message: strings.TrimSpace(hint), Warning: true})
+		if found := noBreakIndent.FindIndex(d.text); found != nil {
+			row := strings.Count(string(d.text[:found[0]]), "\n")
+			c.add(wire.Problem{Line: d.line + row, Message: strings.TrimSpace(indentHint(d.text)), Warning: true})
 		}
 	}
 	if broken != nil {
@@ -98,7 +99,7 @@ func (c *checker) object(content any, at place) {
 	}
 	if c.kinds != nil && !slices.Contains(c.kinds, kind) {
 		c.unknownKind(object.GetAPIVersion(), object.GetKind())
-	} else if s, err := c.cluster.schemaOf(kind); err != nil {
+	} else if s, err := c.catalog.schemaOf(kind); err != nil {
 		c.Partial = true
 	} else {
 		c.value(fields, s, nil, "")

@@ -26,9 +26,7 @@ var anyObject = &schema{Required: []string{"apiVersion", "kind"}, Properties: ma
 }}
 
 // Complete suggests the fields or values that may stand at a place in block-style YAML.
-func (c *Catalog) Complete(cursor wire.Cursor) wire.Completions { return complete(c, cursor) }
-
-func complete(cluster cluster, cursor wire.Cursor) wire.Completions {
+func (c *Catalog) Complete(cursor wire.Cursor) wire.Completions {
 	isSeparator := func(row string) bool { return strings.HasPrefix(row, "---") }
 	above := strings.Split(lineEnds.Replace(strings.TrimPrefix(cursor.Before, "\ufeff")), "\n")
 	below := strings.Split(lineEnds.Replace(cursor.After), "\n")
@@ -47,30 +45,30 @@ func complete(cluster cluster, cursor wire.Cursor) wire.Completions {
 
 	if match := atValue.FindStringSubmatch(left); match != nil {
 		if field := locate(left); field != nil {
-			return wire.Completions{Typed: match[1], Suggestions: suggestValues(cluster, field)}
+			return wire.Completions{Typed: match[1], Suggestions: c.suggestValues(field)}
 		}
 	} else if match := atKey.FindStringSubmatch(left); match != nil {
 		if field := locate(match[1] + placeholder + ":"); field != nil {
-			return wire.Completions{Typed: match[2], Suggestions: suggestFields(cluster, field, keyRest.MatchString(right))}
+			return wire.Completions{Typed: match[2], Suggestions: c.suggestFields(field, keyRest.MatchString(right))}
 		}
 	}
 	return wire.Completions{}
 }
 
-func schemaAt(cluster cluster, b *branch) *schema {
+func (c *Catalog) schemaAt(b *branch) *schema {
 	if b.isObject() {
 		version, _ := b.get("apiVersion")
 		name, _ := b.get("kind")
-		for _, kind := range cluster.served() {
+		for _, kind := range c.served() {
 			if kind.Kind == name && (version == "" || version == apiVersion(kind)) {
-				if s, err := cluster.schemaOf(kind); err == nil {
+				if s, err := c.schemaOf(kind); err == nil {
 					return s
 				}
 			}
 		}
 		return anyObject
 	}
-	outer := schemaAt(cluster, b.parent)
+	outer := c.schemaAt(b.parent)
 	if b.key == "-" && outer != nil {
 		return outer.Items
 	}
@@ -80,8 +78,8 @@ func schemaAt(cluster cluster, b *branch) *schema {
 
 // suggestFields lists what the parent of field lacks. With nameOnly the row has its
 // colon already.
-func suggestFields(cluster cluster, field *branch, nameOnly bool) []wire.Suggestion {
-	s, dash := schemaAt(cluster, field.parent), ""
+func (c *Catalog) suggestFields(field *branch, nameOnly bool) []wire.Suggestion {
+	s, dash := c.schemaAt(field.parent), ""
 	if s != nil && s.Type == "array" {
 		s, dash = s.Items, "- "
 	}
@@ -112,14 +110,14 @@ func suggestFields(cluster cluster, field *branch, nameOnly bool) []wire.Suggest
 	return suggestions
 }
 
-func suggestValues(cluster cluster, field *branch) []wire.Suggestion {
+func (c *Catalog) suggestValues(field *branch) []wire.Suggestion {
 	if !field.parent.isObject() || field.key != "kind" && field.key != "apiVersion" {
-		return valuesOf(schemaAt(cluster, field), "")
+		return valuesOf(c.schemaAt(field), "")
 	}
 	version, hasVersion := field.parent.get("apiVersion")
 	name, _ := field.parent.get("kind")
 	var all, fitting []wire.Suggestion
-	for _, kind := range cluster.served() {
+	for _, kind := range c.served() {
 		suggestion, fits := wire.Suggestion{Label: apiVersion(kind)}, kind.Kind == name
 		if field.key == "kind" {
 			suggestion, fits = wire.Suggestion{Label: kind.Kind, Type: apiVersion(kind)}, apiVersion(kind) == version

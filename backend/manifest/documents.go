@@ -77,11 +77,13 @@ var (
 	noBreakIndent = regexp.MustCompile(`(?m)^ *\x{a0}|:\x{a0}`)
 )
 
-// indentHint names a character that looks like a space in the editor and is none.
+// indentHint names what a text picks up when it is copied, and is easy to overlook.
 func indentHint(text []byte) string {
 	switch {
 	case noBreakIndent.Match(text):
 		return " The text has no-break spaces, as when it is copied from a web page: replace them with plain ones."
+	case bytes.HasPrefix(text, []byte("```")):
+		return " Remove the lines of backticks, which belong to the page that it was copied from."
 	case tabIndent.Match(text):
 		return " YAML is indented with spaces, not tabs."
 	}

@@ -82,8 +82,16 @@ func TestEditorSuggestsChecksAndDryRuns(t *testing.T) {
 	p.WaitForText("#results", "Your text is kept")
 	p.Click("#apply")
 	p.WaitForText(".cm-lintRange-error", "privileged: true")
-	p.Choose("#examples", "Pod a")
+	p.Choose("#examples", "Pod (8 lines)")
 	p.WaitForText(".cm-line", "kind: Pod")
+	p.WaitForText("#problems", "portz")
+
+	// Without an API server a new shell starts, and the schemas that were read still serve.
+	p.Click("#terminal-new")
+	p.WaitForText("#terminal-tabs [aria-selected=true]", "2")
+	dockRun(p, `mv "$CLUSTER"/cp-1/manifests/kube-apiserver.yaml ~; while k get ns &>/dev/null; do :; done; echo down-$((6*7))`, "down-42")
+	p.Do(chromedp.Reload())
+	dockRun(p, "echo still-$((6*7))", "still-42")
 	p.WaitForText("#problems", "portz")
 }
 
@@ -219,13 +227,14 @@ func TestTerminalsOutliveThePage(t *testing.T) {
 
 	dockEvent(p, "playground:run", map[string]any{"command": "echo pasted-$((6*7))", "enter": false})
 	p.WaitForText(dockScreen, "echo pasted")
-	p.Do(chromedp.KeyEvent("!\r"))
-	p.WaitForText(dockScreen, "pasted-42!")
+	p.Insert("-more")
+	p.Do(chromedp.KeyEvent(kb.Enter))
+	p.WaitForText(dockScreen, "pasted-42-more")
 
 	p.Do(chromedp.KeyEvent(kb.Tab, chromedp.KeyModifiers(kb.ModifierShift)))
 	p.WaitFor(`document.activeElement.id === "terminal-reader"`)
 	p.Do(chromedp.KeyEvent(kb.Enter))
-	p.WaitForText(".xterm-accessibility-tree", "pasted-42!")
+	p.WaitForText(".xterm-accessibility-tree", "pasted-42-more")
 	p.Audit()
 	p.Click("#terminal-reader")
 

@@ -1,7 +1,7 @@
 import { isolateHistory } from "@codemirror/commands";
 import { EditorState } from "@codemirror/state";
 import { EditorView, type ViewUpdate } from "@codemirror/view";
-import { find } from "../dom";
+import { find, styleNonce } from "../dom";
 import { reason } from "../format";
 import { recall, remember } from "../layout/settings";
 import { splitter } from "../layout/splitter";
@@ -26,7 +26,7 @@ export class Editor {
   private readonly examples = examples();
   private readonly drafts = new Drafts(() => localStorage, [...this.examples.values()]);
   private readonly picker = new Picker(this.drafts, (text) => this.attempt(this.load(text)));
-  private readonly view = new EditorView();
+  private readonly view = new EditorView({ extensions: EditorView.cspNonce.of(styleNonce()) });
   private readonly problems = new Problems(this.view, () => this.checkable);
   private readonly workspace = new Workspace(this.drafts, [...this.examples.values()][0] ?? "", {
     opened: ({ text }) => this.opened(text),

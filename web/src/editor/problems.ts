@@ -6,6 +6,8 @@ import { check } from "./apply";
 
 /** The text is checked once typing has rested for this long. */
 const REST_MS = 500;
+/** A schema that is missing is asked for again after this long. */
+const RETRY_MS = 5000;
 
 /** Marks problems at their lines, and names the nearest below the editor. */
 export class Problems {
@@ -68,8 +70,11 @@ export class Problems {
       const answer = await check(text, signal).catch(() => undefined);
       if (signal.aborted) return;
       this.checked = answer?.problems ?? [];
-      if (answer?.partial) this.remark = "Syntax checked. The API server has not sent the schema.";
-      else if (answer) this.remark = "No problems found. Ctrl+Space suggests fields.";
+      if (answer) this.remark = "No problems found. Ctrl+Space suggests fields.";
+      if (answer?.partial) {
+        this.remark = "Only syntax is checked: the API server has not sent the schema.";
+        this.timer = setTimeout(() => void this.check(), RETRY_MS);
+      }
     }
     this.mark();
   }

@@ -27,13 +27,8 @@ function group(
   const rows = differences.map(({ line, field, before, after }) => {
     const sign = before && after ? "~" : after ? "+" : "−";
     const value = before && after ? `${before} → ${after}` : (after ?? before);
-    return el(
-      "li",
-      "",
-      `${sign} `,
-      button("link", () => goToLine(line), field),
-      `: ${value}`,
-    );
+    const name = button("link", () => goToLine(line), field);
+    return el("li", "", el("b", "", sign), el("span", "", name, `: ${value}`));
   });
   const details = el("details", "differences", el("summary", "", `${title} (${rows.length})`), el("ol", "", ...rows));
   details.open = origin !== "default";

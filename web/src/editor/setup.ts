@@ -64,6 +64,7 @@ export function extensions({ apply, dryRun, save }: Shortcuts): Extension {
   return [
     EditorView.cspNonce.of(styleNonce()),
     EditorView.contentAttributes.of({
+      tabindex: "0",
       "aria-label": "Editor. Control+Space suggests, F8 goes to the next problem. Press Escape, then Tab, to leave.",
     }),
     keymap.of([

@@ -23,7 +23,7 @@ async function ask(doc: Text, at: number): Promise<Completions | undefined> {
 
 function describe({ label, type, doc, required }: Suggestion): HTMLElement {
   const head = el("p", "", el("b", "", label), " ", el("code", "muted", type), required && " required");
-  const box = el("div", "schema-doc", head, el("p", "", doc));
+  const box = el("div", "schema-doc", head, el("p", "", doc?.replaceAll("`", "")));
   // It scrolls, so a keyboard must be able to reach it.
   box.tabIndex = 0;
   return box;

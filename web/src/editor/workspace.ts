@@ -97,7 +97,8 @@ export class Workspace {
   async endEdit(cancel: boolean): Promise<void> {
     const { file } = this;
     if (!file) return;
-    if (!cancel) await file.sync();
+    // A save that came after the end would bring the copy back.
+    await file.sync();
     if (!cancel && file.dirty) throw new Error(file.failure || "The text is not saved yet.");
     // A command that fails on the text may not keep it.
     if (this.typed) this.drafts.setAside(file.text);
