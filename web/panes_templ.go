@@ -9,6 +9,8 @@ package web
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
+import "controlplane.example/playground/backend/wire"
+
 func side() templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -26,7 +28,97 @@ func side() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<aside class=\"pane side\" aria-label=\"Trace and details\"><div id=\"trace\" class=\"view\"><div class=\"pane-head\"><h2>Trace</h2><span class=\"spacer\"></span> <label class=\"check\" title=\"Bookkeeping, such as Event objects and start-up writes\"><input id=\"background\" type=\"checkbox\" autocomplete=\"off\">Show background</label></div><ol id=\"trace-list\" class=\"trace-list\"></ol><div class=\"empty\"><b>Nothing has happened yet</b><p>Each write to the cluster is listed here. Open one to see its real record.</p></div></div><div id=\"inspector\" class=\"view\" hidden><div class=\"pane-head\"><button id=\"inspector-back\" class=\"button quiet\" type=\"button\" data-icon=\"back\">Trace</button><h2 id=\"inspector-title\" class=\"clip\"></h2></div><div id=\"inspector-body\" class=\"inspector-body\" tabindex=\"0\"></div></div></aside>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<aside id=\"side\" class=\"pane side\" aria-label=\"Timeline and inspector\"><div id=\"trace\" class=\"view\"><div class=\"pane-head\"><h2>Timeline</h2><span class=\"spacer\"></span> <select id=\"filter\" aria-label=\"Show only one component\" autocomplete=\"off\"><option value=\"\">Everyone</option> <option value=\"")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		var templ_7745c5c3_Var2 string
+		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(wire.ComponentClient).Resolve(ctx)
+		if templ_7745c5c3_Err != nil {
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `panes.templ`, Line: 13, Col: 41}
+		}
+		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\">Clients</option> <option value=\"")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		var templ_7745c5c3_Var3 string
+		templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(wire.ComponentControllerManager).Resolve(ctx)
+		if templ_7745c5c3_Err != nil {
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `panes.templ`, Line: 14, Col: 52}
+		}
+		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "\">Controllers</option> <option value=\"")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		var templ_7745c5c3_Var4 string
+		templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(wire.ComponentScheduler).Resolve(ctx)
+		if templ_7745c5c3_Err != nil {
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `panes.templ`, Line: 15, Col: 44}
+		}
+		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "\">Scheduler</option> <option value=\"")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		var templ_7745c5c3_Var5 string
+		templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(wire.ComponentCloud).Resolve(ctx)
+		if templ_7745c5c3_Err != nil {
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `panes.templ`, Line: 16, Col: 40}
+		}
+		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "\">Cloud controller</option> <option value=\"")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		var templ_7745c5c3_Var6 string
+		templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(wire.ComponentNetwork).Resolve(ctx)
+		if templ_7745c5c3_Err != nil {
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `panes.templ`, Line: 17, Col: 42}
+		}
+		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "\">Pod network</option> <optgroup id=\"filter-machines\" label=\"Nodes and members\"></optgroup></select> <button id=\"trace-close\" class=\"button quiet square\" type=\"button\" data-icon=\"close\" aria-label=\"Close the timeline\"></button></div><p id=\"trace-gap\" class=\"gap\" hidden>The page fell behind, and missed some events.</p><div id=\"trace-scroller\" class=\"trace-scroller\"><button id=\"trace-earlier\" class=\"button quiet\" type=\"button\" hidden>Show earlier</button><ol id=\"trace-list\" class=\"trace-list\" aria-label=\"Steps so far, oldest first\"></ol><div id=\"trace-empty\" class=\"empty\"><b>Nothing has happened yet</b><p>Each write to the cluster is listed here. Open one to see its real record.</p></div></div><div class=\"trace-foot\"><span id=\"heartbeats\" class=\"muted clip\"></span> <label class=\"check\" title=\"Node heartbeats, Event objects and other bookkeeping since this page opened\"><input id=\"background\" type=\"checkbox\" autocomplete=\"off\">Background</label></div></div><div id=\"inspector\" class=\"view\" hidden><div class=\"pane-head\"><button id=\"inspector-back\" class=\"button quiet square\" type=\"button\" data-icon=\"back\" aria-label=\"Back\"></button><h2 id=\"inspector-title\" class=\"clip\" tabindex=\"-1\"></h2><span class=\"spacer\"></span> <button id=\"inspector-close\" class=\"button quiet square\" type=\"button\" data-icon=\"close\" aria-label=\"Close the inspector\"></button></div><div id=\"inspector-body\" class=\"inspector-body\" tabindex=\"0\"></div></div></aside>")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		return nil
+	})
+}
+
+func waterfall() templ.Component {
+	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
+		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
+			return templ_7745c5c3_CtxErr
+		}
+		templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
+		if !templ_7745c5c3_IsBuffer {
+			defer func() {
+				templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err == nil {
+					templ_7745c5c3_Err = templ_7745c5c3_BufErr
+				}
+			}()
+		}
+		ctx = templ.InitializeContext(ctx)
+		ctx = templ.ClearChildren(ctx)
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<div id=\"view-waterfall\" class=\"stage-view\" hidden><div class=\"pane-head\"><h2>One apply, in real time</h2><span class=\"spacer\"></span> <select id=\"waterfall-apply\" aria-label=\"Apply to show\" autocomplete=\"off\"></select> <select id=\"waterfall-zoom\" aria-label=\"Part to show\" autocomplete=\"off\"><option value=\"1\">All of it</option> <option value=\"4\">First quarter</option> <option value=\"20\">First twentieth</option> <option value=\"200\">The very start</option></select></div><div id=\"waterfall\" class=\"waterfall\" tabindex=\"0\"></div></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -23,15 +23,18 @@ const (
 )
 
 // Object describes the object under a key as it was at a revision, or with zero as it
-// was last. Its relatives and events are always the present ones.
+// was last. Failing that it takes the earliest that is kept. Its relatives and events
+// are always the present ones.
 func (in *Inspector) Object(key string, revision int64, around Surroundings) (wire.Inspected, error) {
 	history := in.Archive.History(key)
-	at := len(history) - 1
-	for at >= 0 && (history[at].Value == nil || revision != 0 && history[at].Revision.Revision > revision) {
-		at--
+	at := -1
+	for i, v := range history {
+		if v.Value != nil && (at < 0 || revision == 0 || v.Revision.Revision <= revision) {
+			at = i
+		}
 	}
 	if at < 0 {
-		return wire.Inspected{}, notKept(key, revision)
+		return wire.Inspected{}, fmt.Errorf("there is no object at %s", key)
 	}
 	object, _, err := stored.Decode(history[at].Value)
 	if err != nil {
@@ -53,13 +56,6 @@ func (in *Inspector) Object(key string, revision int64, around Surroundings) (wi
 	return answer, nil
 }
 
-func notKept(key string, revision int64) error {
-	if revision == 0 {
-		return fmt.Errorf("there is no object at %s", key)
-	}
-	return fmt.Errorf("revision %d of %s is not kept", revision, key)
-}
-
 // Difference shows what one revision changed.
 func (in *Inspector) Difference(key string, revision int64) (wire.Difference, error) {
 	history := in.Archive.History(key)
@@ -79,7 +75,7 @@ func (in *Inspector) Difference(key string, revision int64) (wire.Difference, er
 		}
 		return difference, nil
 	}
-	return wire.Difference{}, notKept(key, revision)
+	return wire.Difference{}, fmt.Errorf("revision %d of %s is not kept", revision, key)
 }
 
 func (in *Inspector) owners(object *unstructured.Unstructured) []wire.Link {

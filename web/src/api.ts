@@ -10,8 +10,8 @@ export async function call(path: string, init?: RequestInit): Promise<Response> 
   throw new Error(failure.error ?? `The playground answered with status ${response.status}.`);
 }
 
-export async function logs(component: string): Promise<string> {
-  return (await call(`/api/logs/${encodeURIComponent(component)}?tail=200`)).text();
+export async function logs(component: string, previous: boolean): Promise<string> {
+  return (await call(`/api/logs/${encodeURIComponent(component)}?tail=200${previous ? "&previous" : ""}`)).text();
 }
 
 export async function get<T>(path: string, query: Record<string, string | number> = {}): Promise<T> {

@@ -1,3 +1,5 @@
+import morphdom from "morphdom";
+
 export type Child = Node | string | false | undefined;
 
 /** Builds an element. Strings become text nodes, so cluster data is never parsed as markup. */
@@ -32,7 +34,7 @@ export function setText(element: Element, text: string): void {
 }
 
 /** A tone picks both a colour and the shape of the mark inside the element. */
-export type Tone = "ok" | "patched" | "skipped" | "retry" | "bad" | "busy" | "idle" | "paused";
+export type Tone = "ok" | "patched" | "skipped" | "retry" | "bad" | "busy" | "idle" | "paused" | "fault";
 
 export function toned<T extends HTMLElement>(tone: Tone, element: T): T {
   element.dataset.tone = tone;
@@ -40,6 +42,36 @@ export function toned<T extends HTMLElement>(tone: Tone, element: T): T {
 }
 
 export const mark = (): HTMLElement => el("i", "mark");
+
+/** Sets data attributes. Clicks are handled by these, so an element that is patched in place needs no new listener. */
+export function tagged<T extends HTMLElement>(element: T, data: Record<string, string | number | undefined>): T {
+  for (const [name, value] of Object.entries(data)) if (value !== undefined) element.dataset[name] = String(value);
+  return element;
+}
+
+/** A button that does what its data attributes say. */
+export function control(
+  data: Record<string, string | number | undefined>,
+  className: string,
+  ...children: Child[]
+): HTMLButtonElement {
+  const element = tagged(el("button", className, ...children), data);
+  element.type = "button";
+  return element;
+}
+
+/** Gives a host new children, but keeps the elements that stay, with their focus, scroll position and folds. */
+export function patch(host: HTMLElement, ...children: Child[]): void {
+  morphdom(host, el("div", "", ...children), {
+    childrenOnly: true,
+    onBeforeElUpdated(old, fresh) {
+      if (old instanceof HTMLDetailsElement) fresh.toggleAttribute("open", old.open);
+      // The content security policy refuses a style that is copied as an attribute.
+      if (fresh.style.length > 0) old.style.cssText = fresh.style.cssText;
+      return !old.isEqualNode(fresh);
+    },
+  });
+}
 
 /** Keeps one child of a parent for each item. Children that stay keep their focus and scroll position. */
 export class KeyedList<T> {

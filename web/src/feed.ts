@@ -7,7 +7,10 @@ const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 4000;
 
 /** Follows the feed for the life of the page, through any number of lost connections. */
-export function followFeed(onFeed: (feed: Feed) => void, onConnection: (state: Connection) => void): void {
+export function followFeed(
+  onFeed: (feed: Feed, bytes: number) => void,
+  onConnection: (state: Connection) => void,
+): void {
   let delay = FIRST_RETRY_MS;
 
   function connect(): void {
@@ -15,7 +18,7 @@ export function followFeed(onFeed: (feed: Feed) => void, onConnection: (state: C
     ws.onopen = () => onConnection("open");
     ws.onmessage = (message) => {
       delay = FIRST_RETRY_MS;
-      onFeed(JSON.parse(message.data));
+      onFeed(JSON.parse(message.data), message.data.length);
     };
     ws.onclose = () => retry("lost");
   }

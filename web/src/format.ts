@@ -6,11 +6,29 @@ export function duration(micros: number): string {
   return `${(micros / 1e6).toFixed(1)} s`;
 }
 
+export const cores = (milli: number): string => (milli % 1000 ? `${milli}m` : String(milli / 1000));
+
+export function memory(bytes: number): string {
+  const mebibytes = Math.round(bytes / 2 ** 20);
+  return mebibytes < 1024 ? `${mebibytes}Mi` : `${Number((mebibytes / 1024).toFixed(1))}Gi`;
+}
+
 export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
+const timeOfDay = new Intl.DateTimeFormat("en-GB", {
+  hour: "2-digit",
+  minute: "2-digit",
+  second: "2-digit",
+  fractionalSecondDigits: 3,
+});
+
 export function clock(time: string): string {
-  const date = new Date(time);
-  return `${date.toLocaleTimeString("en-GB")}.${String(date.getMilliseconds()).padStart(3, "0")}`;
+  return timeOfDay.format(new Date(time));
+}
+
+export function ago(time: string): string {
+  const seconds = Math.max(0, Math.round((Date.now() - Date.parse(time)) / 1000));
+  return seconds < 120 ? `${seconds} s ago` : `${Math.round(seconds / 60)} min ago`;
 }
 
 /** Drops the template hash from a Deployment's pod: its start and end tell it apart. */
@@ -22,6 +40,8 @@ export function subject(event: Event): string {
 
 /** Such as "create Deployment web" or "patch status of Pod web". */
 export function action(event: Event): string {
+  if (event.fault) return `${event.fault.healed ? "heal" : "break"} ${event.fault.name} ${event.fault.target}`;
+  if (event.raft) return `${event.actor} is ${event.raft.role}`;
   if (event.stage === "schedule") return `schedule ${subject(event)}`;
   if (event.stage === "kubelet") return subject(event);
   if (event.stage === "proxy") return `${event.traffic ? "user traffic to" : "update rules for"} ${subject(event)}`;
@@ -32,6 +52,8 @@ export function action(event: Event): string {
 
 export function author(event: Event): string {
   if (event.component === ComponentClient && event.client) return `${event.client} · ${event.actor}`;
+  if (event.fault) return "fault";
+  if (event.raft) return "Raft";
   if (event.traffic) return "built-in users";
   if (event.stage === "proxy" && event.component === ComponentNetwork) return "each node's proxy";
   return event.stage === "kubelet" ? `kubelet on ${event.actor}` : event.actor;

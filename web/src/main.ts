@@ -1,36 +1,31 @@
 import { find } from "./dom";
-import { Faults } from "./faults/faults";
 import { type Connection, followFeed } from "./feed";
 import { Header } from "./header";
-import type { Part } from "./page";
-import { Replay } from "./replay";
+import { startShortcuts } from "./layout/keys";
+import { startMenu } from "./layout/menu";
 import { Restart } from "./restart/restart";
-import { Views } from "./views";
+import { startTour } from "./tour";
 import type { Status } from "./wire";
+import { Workbench } from "./workbench";
 import { WorkerDialog } from "./workers";
 
 /** A part of the page that needs the sandbox to work. */
 type Tool = { setAvailable(available: boolean): void };
 
+startMenu();
+startShortcuts();
+startTour();
 const header = new Header();
 const workers = new WorkerDialog();
-const replay = new Replay(
-  (name) => faults.panel(name),
-  (task, machine) => workers.open(task, machine),
-);
+const workbench = new Workbench(workers);
+const restart = new Restart((busy) => header.setResetting(busy));
 const tools: Tool[] = [workers];
-const faults = new Faults();
-const parts: Part[] = [
-  faults,
-  new Restart((busy) => header.setResetting(busy)),
-  new Views({ inspect: (name) => replay.inspect(name), inspectObject() {} }),
-];
 let connection: Connection = "connecting";
 let status: Status | undefined;
 
 function showState(): void {
   header.show(connection, status);
-  for (const part of parts) part.showStatus(status);
+  restart.showStatus(status);
   const available = connection === "open" && (status?.phase === "ready" || status?.phase === "degraded");
   for (const tool of tools) tool.setAvailable(available);
 }
@@ -46,24 +41,29 @@ async function load(host: string, start: () => Promise<Tool>): Promise<void> {
 }
 
 followFeed(
-  (feed) => {
-    replay.receive(feed);
+  (feed, bytes) => {
+    workbench.receive(feed, bytes);
     if (!feed.status) return;
     status = feed.status;
     showState();
   },
   (state) => {
     connection = state;
-    replay.setConnected(state === "open");
+    workbench.setConnected(state === "open");
     status = undefined;
     showState();
   },
 );
 
+function onApply(): void {
+  workbench.replay.dismissRefusal();
+  dispatchEvent(new Event("playground:applied"));
+}
+
 // A task queued from the first frame runs once that frame is painted.
 requestAnimationFrame(() =>
   setTimeout(() => {
-    void load("#editor", async () => new (await import("./editor/editor")).Editor(() => replay.dismissRefusal()));
+    void load("#editor", async () => new (await import("./editor/editor")).Editor(onApply));
     void load("#terminal", async () => (await import("./terminal/terminal")).openTerminal());
   }),
 );

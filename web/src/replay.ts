@@ -1,53 +1,49 @@
-import { Cluster } from "./model/cluster";
 import { Refusals } from "./model/refusals";
-import { Trace } from "./model/trace";
+import { Tape } from "./model/tape";
+import type { Burst } from "./playback/burst";
+import { Narration } from "./playback/narration";
 import { type Audience, Playback } from "./playback/playback";
 import { Transport } from "./playback/transport";
 import { Scene } from "./scene/scene";
-import type { AskAboutWorker } from "./side/node";
-import { type FaultPanels, Side } from "./side/side";
-import type { Entry, Event, Feed, Snapshot } from "./wire";
+import type { Event, Feed, Status } from "./wire";
 
 /** A frame after a stall or a hidden tab counts as this long, so nothing is passed over unseen. */
 const LONGEST_FRAME_MS = 100;
-/** While the replay catches up, objects and trace rows change faster than anyone reads, and are drawn this seldom. */
-const HURRIED_DRAW_MS = 200;
+/** While the replay runs, lists beside the scene are drawn this seldom. */
+const LIST_PERIOD_MS = 150;
 
-/** Plays the feed into the models, and draws them at most once a frame. */
+/** Plays the feed into the scene, and draws at most once a frame. */
 export class Replay implements Audience {
-  private readonly cluster = new Cluster();
-  private readonly trace = new Trace();
+  readonly tape = new Tape();
+  readonly playback = new Playback(this.tape, this);
+  /** Each is called when the tape, its position or the focus has changed. */
+  readonly followers: (() => void)[] = [];
   private readonly refusals = new Refusals();
-  private readonly playback = new Playback(this);
+  private readonly narration = new Narration();
   private readonly transport = new Transport(this.playback, () => this.wake());
-  private readonly side: Side;
-  private readonly scene = new Scene({
-    inspect: (name) => this.side.openComponent(name),
-    openRefusal: () => this.refusals.held && this.side.openEvent(this.refusals.held),
-    dismissRefusal: () => this.dismissRefusal(),
-  });
-  private objectsChanged = false;
-  private traceChanged = false;
+  private readonly scene = new Scene(() => this.dismissRefusal());
+  private status: Status | undefined;
   private frameRequested = false;
   private lastFrame = 0;
-  private lastDrawn = 0;
+  private drawnObjects = -1;
+  private followed = { state: "", at: 0 };
 
-  constructor(faults: FaultPanels, askAboutWorker: AskAboutWorker) {
-    this.side = new Side(this.trace, this.cluster, askAboutWorker, faults);
-  }
-
-  receive({ status, snapshot, entries }: Feed): void {
+  receive({ status, steps, snapshot, entries, past }: Feed, bytes: number): void {
     if (status) {
-      this.scene.showStatus(status);
-      this.side.showStatus(status);
+      this.status = status;
+      this.scene.showTraffic(status.traffic);
     }
-    if (snapshot) this.restart(snapshot);
-    if (entries) this.playback.add(entries, performance.now());
+    if (steps) this.scene.showHeld(steps);
+    if (snapshot) {
+      this.playback.restart(snapshot);
+      this.refusals.clear();
+      this.scene.rest();
+      this.narration.restart(snapshot.gap ?? false);
+    }
+    const share = bytes / ((entries?.length ?? 0) + (past?.length ?? 0));
+    if (entries) this.playback.add(entries, share * entries.length, performance.now());
+    if (past) this.playback.addPast(past, share * past.length, performance.now());
     this.wake();
-  }
-
-  inspect(name: string): void {
-    this.side.openComponent(name);
   }
 
   setConnected(connected: boolean): void {
@@ -60,68 +56,83 @@ export class Replay implements Audience {
     this.wake();
   }
 
-  depart(event: Event, ending: Event): void {
-    this.scene.depart(event);
-    this.transport.narrate(event, ending);
+  depart(event: Event, ending: Event, burst: Burst | undefined): void {
+    this.scene.depart(event, burst?.alike ?? 1);
+    this.narration.depart(event, ending, burst, this.playback.hurry > 1);
   }
 
   travel(fraction: number): void {
     this.scene.travel(fraction);
   }
 
-  arrive({ event, change }: Entry, drawn: boolean): void {
-    if (change) {
-      this.cluster.change(change);
-      this.objectsChanged = true;
-    }
-    if (!event) return;
-    this.trace.add(event);
-    this.traceChanged = true;
+  arrive(event: Event): void {
+    this.scene.arrive(event);
+  }
+
+  pass(event: Event): void {
     this.refusals.observe(event);
-    this.transport.remember(event);
-    if (drawn) this.scene.arrive(event);
+    this.narration.pass(event);
+  }
+
+  jump(hops: Event[]): void {
+    this.refusals.clear();
+    this.drawObjects();
+    this.scene.clear();
+    for (const event of hops) {
+      this.refusals.observe(event);
+      this.scene.depart(event, 1);
+      this.scene.travel(1);
+      this.scene.arrive(event);
+    }
+    this.narration.jump(hops.at(-1));
   }
 
   rest(): void {
     this.scene.rest();
-    this.transport.rest();
+    this.narration.rest();
   }
 
-  private restart(snapshot: Snapshot): void {
-    this.playback.clear();
-    this.cluster.replace(snapshot.objects ?? []);
-    this.trace.replace([], snapshot.gap ?? false);
-    this.refusals.clear();
-    this.scene.rest();
-    this.transport.restart(snapshot.gap ?? false);
-    this.objectsChanged = this.traceChanged = true;
+  /** Has the followers called although the tape has not changed. */
+  refreshFollowers(): void {
+    this.followed.state = "";
+    this.wake();
   }
 
-  private wake(): void {
+  /** Call it after moving the playback from outside. */
+  wake(): void {
     if (this.frameRequested) return;
     this.frameRequested = true;
     requestAnimationFrame((now) => this.frame(now));
   }
 
   private frame(now: number): void {
+    const { playback, tape } = this;
     this.frameRequested = false;
-    this.playback.advance(Math.min(now - this.lastFrame, LONGEST_FRAME_MS));
+    playback.advance(Math.min(now - this.lastFrame, LONGEST_FRAME_MS));
     this.lastFrame = now;
-    if (this.playback.hurry === 1 || now - this.lastDrawn >= HURRIED_DRAW_MS) {
-      this.lastDrawn = now;
-      this.drawModels();
-    }
+    const drewObjects = this.drawObjects();
+    // A slowed replay shows health as it is now, so that a fault is seen at once.
+    this.scene.showHealth(playback.rewound ? tape.cluster.health : this.status, tape.cluster, playback.rewound);
     this.scene.showRefusal(this.refusals.held);
     this.transport.render(now);
-    if (this.playback.busy) this.wake();
+    if (playback.busy && !playback.paused) this.wake();
+
+    const state = [tape.version, tape.position, playback.focus.component, playback.focus.object?.uid].join();
+    if (state === this.followed.state) return;
+    // The lists wait for a frame that has no objects to draw, unless none comes.
+    if (now - this.followed.at < LIST_PERIOD_MS * (drewObjects ? 2 : 1)) {
+      this.wake();
+      return;
+    }
+    this.followed = { state, at: now };
+    for (const follow of this.followers) follow();
   }
 
-  private drawModels(): void {
-    if (this.objectsChanged) {
-      this.scene.showObjects(this.cluster);
-      this.side.showObjects();
-    }
-    if (this.traceChanged) this.side.showTrace();
-    this.objectsChanged = this.traceChanged = false;
+  private drawObjects(): boolean {
+    const { cluster } = this.tape;
+    if (cluster.version === this.drawnObjects) return false;
+    this.drawnObjects = cluster.version;
+    this.scene.showObjects(cluster);
+    return true;
   }
 }

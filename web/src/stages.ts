@@ -6,6 +6,8 @@ const names = new Map<string, string>([
   ["schedule", "Scheduling"],
   ["kubelet", "Kubelet"],
   ["proxy", "Service proxy"],
+  ["raft", "Raft"],
+  ["fault", "Fault"],
 ]);
 
 // The checkpoints are called what the diagram calls them.

@@ -1,4 +1,4 @@
-import { find } from "./dom";
+import { el, find } from "./dom";
 import type { Page, Part, StageView } from "./page";
 import type { Status } from "./wire";
 
@@ -9,31 +9,52 @@ const openers: Record<string, () => Promise<Opener>> = {
   signals: async () => (await import("./signals/view")).openSignalsView,
 };
 
-/** The tabs of the middle pane. A view is loaded when it is first shown. */
+/** The tabs of the middle pane. A view with an opener is loaded when it is first shown. */
 export class Views implements Part {
-  private readonly tabs = [...document.querySelectorAll<HTMLElement>("[data-view]")];
-  private readonly views = new Map<string, Promise<StageView>>();
+  private readonly tabs = [...document.querySelectorAll<HTMLElement>(".top-bar [data-view]")];
+  private readonly loading = new Set<string>();
+  private shown = "cluster";
   private status: Status | undefined;
 
-  constructor(private readonly page: Page) {
+  constructor(
+    private readonly page: Page,
+    private readonly views: Map<string, StageView>,
+  ) {
     for (const tab of this.tabs) tab.addEventListener("click", () => this.show(tab.dataset.view ?? ""));
   }
 
   showStatus(status: Status | undefined): void {
     this.status = status;
-    for (const view of this.views.values()) void view.then((v) => v.showStatus?.(status));
+    for (const view of this.views.values()) view.showStatus?.(status);
   }
 
   show(shown: string): void {
-    for (const { dataset } of this.tabs) find(`#view-${dataset.view}`).hidden = dataset.view !== shown;
-    const opener = openers[shown];
-    if (opener && !this.views.has(shown)) {
-      this.views.set(
-        shown,
-        opener().then((open) => open(find(`#view-${shown}`), this.page)),
-      );
-      this.showStatus(this.status);
+    this.shown = shown;
+    for (const tab of this.tabs) {
+      const { view = "" } = tab.dataset;
+      tab.ariaPressed = String(view === shown);
+      // The diagram keeps its layout while covered, since its wires are measured from it.
+      find(`#view-${view}`)[view === "cluster" ? "inert" : "hidden"] = view !== shown;
     }
-    for (const [name, view] of this.views) void view.then((v) => v.setVisible(name === shown));
+    for (const [name, view] of this.views) view.setVisible(name === shown);
+    if (!this.views.has(shown) && !this.loading.has(shown)) void this.load(shown);
+  }
+
+  private async load(name: string): Promise<void> {
+    const opener = openers[name];
+    if (!opener) return;
+    const host = find(`#view-${name}`);
+    this.loading.add(name);
+    try {
+      const open = await opener();
+      host.replaceChildren();
+      this.views.set(name, open(host, this.page));
+      this.showStatus(this.status);
+      this.show(this.shown);
+    } catch (error) {
+      host.replaceChildren(el("p", "empty", "This view could not be loaded. Reload the page to try again."));
+      console.error(error);
+    }
+    this.loading.delete(name);
   }
 }

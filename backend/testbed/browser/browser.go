@@ -161,16 +161,28 @@ func (p *Tab) Has(selector string) bool {
 	return Evaluate[bool](p, JS(`[...document.querySelectorAll(%s)].some(e => e.checkVisibility())`, selector))
 }
 
-// Click clicks the first match with the mouse.
+// Click clicks the first match with the mouse, and first opens the menu if it is there.
 func (p *Tab) Click(selector string) {
 	p.T.Helper()
+	if Evaluate[bool](p, JS(`Boolean(document.querySelector(%s)?.closest("#menu:not(:popover-open)"))`, selector)) {
+		p.Click("#open-menu")
+	}
 	p.WaitForText(selector, "")
 	p.Do(chromedp.Click(chromedp.CSS(selector)))
 }
 
-// OpenRecord opens the first row of the trace that holds text.
+// ShowTimeline opens the timeline, in place of the inspector if that is open.
+func (p *Tab) ShowTimeline() {
+	p.T.Helper()
+	if !p.Has("#toggle-timeline[aria-pressed=true]") {
+		p.Click("#toggle-timeline")
+	}
+}
+
+// OpenRecord opens the first row of the timeline that holds text.
 func (p *Tab) OpenRecord(text string) {
 	p.T.Helper()
+	p.ShowTimeline()
 	p.WaitForText(".trace-row", text)
 	Evaluate[chromedp.Void](p, JS(`[...document.querySelectorAll(".trace-row")].find(e => e.textContent.includes(%s)).click()`, text))
 }

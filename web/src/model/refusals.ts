@@ -1,8 +1,6 @@
 import type { Event } from "../wire";
+import { SAME_APPLY_MS } from "./applies";
 import { isOwn, isRequestStage, isStale, isStopped } from "./events";
-
-/** Requests closer together than this are taken to be documents of one apply. */
-const SAME_APPLY_MS = 1000;
 
 /** Equal for a controller's repeated attempts at the same thing. */
 const attempt = (e: Event): string => [e.actor, e.stage, e.object?.kind, e.object?.namespace, e.root].join("|");

@@ -1,5 +1,5 @@
 import { isLocal, isOwn, isStale, isStopped } from "../model/events";
-import type { Entry, Event, Stage } from "../wire";
+import type { Event, Stage } from "../wire";
 
 /** Milliseconds on screen at normal speed, for the learner's own request and for the cluster's. */
 const times: Record<Stage, [own: number, cluster: number]> = {
@@ -14,8 +14,8 @@ const times: Record<Stage, [own: number, cluster: number]> = {
   schedule: [800, 800],
   kubelet: [150, 150],
   proxy: [300, 300],
-  raft: [0, 0],
-  fault: [0, 0],
+  raft: [500, 500],
+  fault: [900, 900],
 };
 
 /** Status reports outnumber all other writes and teach the least. */
@@ -24,9 +24,8 @@ const REFUSAL_MS = 900;
 /** User traffic can turn every second for ever, so a turn takes less than that even at a quarter of the speed. */
 const TRAFFIC_MS = 200;
 
-/** How long an entry is drawn at normal speed. Zero means that it takes effect unseen. */
-export function screenTime({ event }: Entry): number {
-  if (!event || event.background) return 0;
+/** How long an event is drawn at normal speed. */
+export function screenTime(event: Event): number {
   if (event.traffic) return TRAFFIC_MS;
   if (isStopped(event) && !isStale(event)) return REFUSAL_MS;
   const [own, cluster] = times[event.stage];

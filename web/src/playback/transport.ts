@@ -1,38 +1,38 @@
-import { find, setText, toned } from "../dom";
-import { count } from "../format";
-import { isLocal, isOwn, isStale, isStopped } from "../model/events";
-import type { Event } from "../wire";
+import { find, setText, type Tone, toned } from "../dom";
+import { clock, count, shortName } from "../format";
 import type { Playback } from "./playback";
+import { Scrubber } from "./scrubber";
 
-/** How long a sentence stays while the replay catches up. */
-const HURRIED_READING_MS = 1200;
-
-/** The bar under the scene: the narration, how far behind the replay is, and its controls. */
+/** The controls under the scene, and how far behind the replay is. */
 export class Transport {
-  private readonly narration = find("#narration");
-  private readonly invitation = [...this.narration.childNodes];
+  connected = false;
   private readonly mode = find("#mode");
   private readonly modeText = find("#mode-text");
   private readonly behind = find("#behind");
   private readonly pause = find("#pause");
   private readonly skip = find<HTMLButtonElement>("#skip");
-  connected = false;
-  private narrated: Event | undefined;
-  private narratedAt = 0;
-  private lastWord: Event | undefined;
+  private readonly back = find("#step-back");
+  private readonly forward = find("#step-forward");
+  private readonly focus = find("#focus");
+  private readonly scrubber: Scrubber;
 
   constructor(
     private readonly playback: Playback,
     onChange: () => void,
   ) {
-    this.pause.addEventListener("click", () => {
-      playback.paused = !playback.paused;
-      onChange();
-    });
-    this.skip.addEventListener("click", () => {
+    this.scrubber = new Scrubber(playback, onChange);
+    const onClick = (control: HTMLElement, act: () => void) =>
+      control.addEventListener("click", () => {
+        act();
+        onChange();
+      });
+    onClick(this.pause, () => playback.setPaused(!playback.paused));
+    onClick(this.back, () => playback.seek(playback.step - 1));
+    onClick(this.forward, () => playback.seek(playback.step + 1));
+    onClick(this.focus, () => playback.setFocus("", undefined));
+    onClick(this.skip, () => {
       playback.skip();
-      this.pause.focus();
-      onChange();
+      if (document.activeElement === this.skip) this.pause.focus();
     });
     const speed = find<HTMLSelectElement>("#speed");
     speed.addEventListener("change", () => {
@@ -40,59 +40,36 @@ export class Transport {
     });
   }
 
-  /** A component's request passes too fast to read about each hop, so its ending speaks for all of it. */
-  narrate(event: Event, ending: Event): void {
-    if (event.stage === "watch" && !isOwn(event) && event.request === this.narrated?.request) return;
-    const now = performance.now();
-    if (this.playback.hurry > 1 && now - this.narratedAt < HURRIED_READING_MS) return;
-    this.narratedAt = now;
-    this.say(isOwn(event) ? event : ending);
-  }
-
-  /** Notes an event that is worth leaving on the line, unlike a status report or a retry. */
-  remember(event: Event): void {
-    const conclusive = event.store || isLocal(event) || isStopped(event);
-    const routine = event.background || isStale(event) || (event.subresource === "status" && !isOwn(event));
-    if (conclusive && !routine) this.lastWord = event;
-  }
-
-  rest(): void {
-    if (this.lastWord) this.say(this.lastWord);
-    this.lastWord = undefined;
-  }
-
-  restart(gap: boolean): void {
-    this.lastWord = undefined;
-    this.narration.title = "";
-    if (gap) setText(this.narration, "The page fell behind, so the picture jumped to the present.");
-    else this.narration.replaceChildren(...this.invitation);
-  }
-
   render(now: number): void {
-    const { paused, remaining, hurry } = this.playback;
+    const { paused, rewound, remaining, hurry, step, focus } = this.playback;
     if (paused) this.showMode("paused", "Replay paused");
     else if (remaining === 0 && !this.connected) this.showMode("paused", "Not connected");
     else if (remaining === 0) this.showMode("ok", "Live");
+    else if (rewound) this.showMode("busy", "Replaying the past");
     else this.showMode("busy", hurry > 1 ? "Catching up" : "Slowed replay");
 
-    const seconds = Math.round(this.playback.behind(now) / 1000);
+    const time = this.playback.eventOf(step - 1)?.time;
+    const when = rewound && time ? clock(time) : `${Math.round(this.playback.behind(now) / 1000)} s behind`;
     const idle = this.connected ? "Up to date" : "";
-    setText(this.behind, remaining ? `${seconds} s behind · ${count(remaining, "step")}` : idle);
-    this.skip.disabled = remaining === 0;
+    setText(this.behind, remaining ? `${when} · ${count(remaining, "step")}${rewound ? " behind" : ""}` : idle);
+    this.skip.disabled = remaining === 0 && !paused;
+    // Not disabled outright, which would drop the focus at either end.
+    this.back.ariaDisabled = String(step === 0);
+    this.forward.ariaDisabled = String(remaining === 0);
+    this.scrubber.render(now);
+
+    const followed = focus.object && `${focus.object.kind} ${shortName(focus.object.name ?? "")}`;
+    this.focus.hidden = !followed && !focus.component;
+    setText(find("span", this.focus), `Only ${[followed, focus.component].filter(Boolean).join(" and ")}`);
+
     const label = paused ? "Play" : "Pause";
-    if (this.pause.getAttribute("aria-label") === label) return;
-    this.pause.setAttribute("aria-label", label);
-    this.pause.title = `${label} the replay`;
+    if (this.pause.ariaLabel === label) return;
+    this.pause.ariaLabel = label;
+    this.pause.title = `${label} the replay (P)`;
     this.pause.dataset.icon = label.toLowerCase();
   }
 
-  private say(event: Event): void {
-    this.narrated = event;
-    setText(this.narration, event.summary);
-    this.narration.title = event.summary;
-  }
-
-  private showMode(tone: "paused" | "ok" | "busy", text: string): void {
+  private showMode(tone: Tone, text: string): void {
     if (this.mode.dataset.tone !== tone) toned(tone, this.mode);
     setText(this.modeText, text);
   }

@@ -1,6 +1,6 @@
 import { find, type Tone } from "../dom";
 import { action, author, duration, shortName } from "../format";
-import { eventTone, isOwn, isRequestStage, isStopped, outcomeWord } from "../model/events";
+import { eventTone, isLocal, isOwn, isRequestStage, isStopped, outcomeWord, recordOf } from "../model/events";
 import { ComponentAPIServer, ComponentEtcd, ComponentNetwork, type Event, type NodeVerdict } from "../wire";
 import type { Point } from "./geometry";
 import type { Layout } from "./layout";
@@ -29,14 +29,14 @@ export class Hops {
 
   constructor(private readonly layout: Layout) {}
 
-  depart(event: Event): void {
+  depart(event: Event, alike: number): void {
     const from = event.request && this.standing?.request === event.request ? this.standing.at : undefined;
     if (!from || !isRequestStage(event)) this.clear();
     if (event.stage === "watch") this.departWatch(event);
     else if (event.stage === "schedule") this.lightActor(event, `Placing ${shortName(event.object?.name ?? "")}`);
     else if (event.stage === "kubelet") this.lightActor(event, `kubelet: ${event.kubelet?.step ?? ""}`);
     else if (event.stage === "proxy") this.lightProxy(event, "busy");
-    else if (event.component !== ComponentEtcd) this.departRequest(event, from);
+    else if (!isLocal(event) && event.component !== ComponentEtcd) this.departRequest(event, from, alike);
   }
 
   travel(fraction: number): void {
@@ -55,6 +55,8 @@ export class Hops {
         this.arriveSchedule(event);
         break;
       case "kubelet":
+      case "raft":
+      case "fault":
         this.spotlight.light(this.layout.place(event.component), tone);
         break;
       case "proxy":
@@ -75,14 +77,17 @@ export class Hops {
     this.standing = undefined;
     this.packets.clear();
     this.spotlight.clear();
+    delete find("#hub .gates").dataset.record;
   }
 
-  private departRequest(event: Event, from: Point | undefined): void {
+  private departRequest(event: Event, from: Point | undefined, alike: number): void {
     const committed = event.stage === "store" && !isStopped(event) && event.outcome !== "skipped";
     const at = committed ? this.layout.etcd : this.layout.stop(event.stage);
     const start = from ? [from] : this.layout.inbound(event.component);
+    const label = alike > 1 ? `${alike} × ${cargoLabel(event)}` : cargoLabel(event);
     this.standing = { request: event.request, at };
-    this.packets.launch([[...start, at]], isOwn(event) ? "own" : "cluster", cargoLabel(event));
+    this.packets.launch([[...start, at]], isOwn(event) ? "own" : "cluster", label, recordOf(event));
+    find("#hub .gates").dataset.record = recordOf(event);
     const sender = this.layout.place(event.component);
     this.spotlight.light(sender, "busy", sender?.matches(".node") ? "kubelet: report" : author(event));
     this.spotlight.light(this.layout.place(ComponentAPIServer), "busy", action(event));
@@ -91,7 +96,7 @@ export class Hops {
   private departWatch(event: Event): void {
     const receivers = (event.watch?.receivers ?? []).filter((name) => this.layout.wired(name));
     const routes = (receivers.length ? receivers : [ComponentAPIServer]).map((name) => this.layout.outbound(name));
-    this.packets.launch(routes, "watch", "");
+    this.packets.launch(routes, "watch", "", recordOf(event));
     this.spotlight.light(find("#watch"), "patched");
     this.spotlight.light(this.layout.place(ComponentAPIServer), "busy", action(event));
   }

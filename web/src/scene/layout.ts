@@ -142,5 +142,6 @@ export class Layout {
   }
 }
 
-/** The supervisor sets the cluster up from outside, as any other client would. */
-const drawnAs = (component: string): string => (component === ComponentSupervisor ? ComponentClient : component);
+/** The supervisor sets the cluster up from outside, as any other client would. Copies of a program share a card. */
+const drawnAs = (component: string): string =>
+  component === ComponentSupervisor ? ComponentClient : component.replace(/^(kube-.*)-\d+$/, "$1");

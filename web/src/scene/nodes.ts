@@ -1,10 +1,11 @@
 import { el, find, KeyedList } from "../dom";
 import { count } from "../format";
-import type { Cluster } from "../model/cluster";
+import { type Cluster, requested } from "../model/cluster";
 import type { Object as ApiObject } from "../wire";
 import { arrange, gridTemplate } from "./arrangement";
 import { showHealth } from "./components";
 import { NO_SUCH_NODE, PodGrid, type Room } from "./pods";
+import { requestBars, showRequests } from "./requests";
 
 const WAITING: Room = { chips: { columns: 3, rows: 1 }, tiles: { columns: 22, rows: 2 } };
 const CONTROL_NODE: Room = { chips: { columns: 0, rows: 0 }, tiles: { columns: 6, rows: 1 } };
@@ -20,7 +21,7 @@ export class Nodes {
   private readonly grids = new WeakMap<HTMLElement, PodGrid>();
   private readonly workers = this.list("#workers");
   private readonly masters = this.list("#masters");
-  private readonly waiting = new PodGrid(find("#waiting"));
+  private readonly waiting = new PodGrid(find("#waiting"), "waiting");
   private arrangement = arrange(0);
   private pods = new Map<string, ApiObject[]>();
   private names = "";
@@ -33,6 +34,7 @@ export class Nodes {
     this.arrangement = arrange(workers.length);
     this.workers.render(workers);
     this.masters.render(nodes.filter(({ node }) => node?.controlPlane));
+    find("#masters").classList.toggle("many", nodes.length - workers.length > 3);
     this.waiting.render((this.pods.get("") ?? []).map(asNodeless), WAITING);
 
     const before = this.names;
@@ -67,10 +69,10 @@ export class Nodes {
     title.type = "button";
     title.dataset.inspect = name;
     const pods = el("div", "pods");
-    const card = el("div", "node", title, el("span", "activity"), pods);
+    const card = el("div", "node", title, el("span", "activity"), !node?.controlPlane && requestBars(), pods);
     card.dataset.place = name;
     card.classList.toggle("card", !node?.controlPlane);
-    this.grids.set(card, new PodGrid(pods));
+    this.grids.set(card, new PodGrid(pods, name));
     return card;
   }
 
@@ -79,7 +81,8 @@ export class Nodes {
     showHealth(card, node?.ready ?? false, node?.ready ? "Ready" : "NotReady");
     find(".card-title", card).title = node?.zone ? `${name}, in ${node.zone}` : name;
     find(".activity", card).dataset.rest =
-      `${node?.unschedulable ? "Cordoned" : "Worker"} · ${count(pods.length, "pod")}`;
+      `${node?.troubles?.[0] ?? (node?.unschedulable ? "Cordoned" : (node?.zone ?? "Worker"))} · ${count(pods.length, "pod")}`;
+    if (node && !node.controlPlane) showRequests(find(".requests", card), requested(pods), node.allocatable);
     this.grids.get(card)?.render(pods, node?.controlPlane ? CONTROL_NODE : this.arrangement);
   }
 }

@@ -1,4 +1,4 @@
-import { el, find } from "../dom";
+import { el, find, tagged } from "../dom";
 import { covered, type Point, polyline, type Route, setPoints } from "./geometry";
 
 export type Cargo = "own" | "cluster" | "watch";
@@ -14,9 +14,13 @@ export class Packets {
   private readonly still = matchMedia("(prefers-reduced-motion: reduce)");
   private flights: { route: Route; packet: HTMLElement; trail: SVGPolylineElement }[] = [];
 
-  /** Replaces whatever is in flight. */
-  launch(routes: Route[], cargo: Cargo, label: string): void {
-    this.flights = routes.map((route) => ({ route, packet: el("div", `packet ${cargo}`, label), trail: polyline([]) }));
+  /** Replaces whatever is in flight. A click on a packet opens the record. */
+  launch(routes: Route[], cargo: Cargo, label: string, record?: string): void {
+    this.flights = routes.map((route) => ({
+      route,
+      packet: tagged(el("div", `packet ${cargo}`, label), { record }),
+      trail: polyline([]),
+    }));
     this.trails.setAttribute("class", cargo);
     this.trails.replaceChildren(...this.flights.map(({ trail }) => trail));
     this.layer.replaceChildren(...this.flights.map(({ packet }) => packet));
@@ -24,7 +28,8 @@ export class Packets {
   }
 
   travel(fraction: number): void {
-    const eased = this.still.matches ? 1 : fraction * fraction * (3 - 2 * fraction);
+    const eased =
+      this.still.matches || document.documentElement.dataset.motion ? 1 : fraction * fraction * (3 - 2 * fraction);
     for (const { route, packet, trail } of this.flights) {
       const part = covered(route, eased);
       const head = part.at(-1);

@@ -1,5 +1,6 @@
-import { el, find, KeyedList, mark, setText, type Tone, toned } from "../dom";
+import { control, el, find, KeyedList, mark, setText, type Tone, toned } from "../dom";
 import { count, shortName } from "../format";
+import { keepTabStop, roving } from "../layout/roving";
 import { assignSlots } from "../model/slots";
 import type { Object as ApiObject } from "../wire";
 import { type Grid, gridTemplate } from "./arrangement";
@@ -26,17 +27,19 @@ export function podStatus({ pod }: ApiObject): string {
   return pod.ready ? "Running, Ready" : "Running, not ready";
 }
 
-function createCell({ object }: Cell): HTMLElement {
-  if (!object) return el("div", "more");
-  const chip = el(
-    "div",
-    "pod",
-    mark(),
-    el("span", "pod-name clip", shortName(object.name)),
-    el("span", "pod-status clip"),
-  );
-  chip.dataset.uid = object.uid;
-  return chip;
+function createCell({ object }: Cell, place: string): HTMLElement {
+  const cell = object
+    ? control(
+        { key: object.key, uid: object.uid },
+        "pod",
+        mark(),
+        el("span", "pod-name clip", shortName(object.name)),
+        el("span", "pod-why", "why?"),
+        el("span", "pod-status clip"),
+      )
+    : control({ inspect: place }, "more");
+  cell.tabIndex = -1;
+  return cell;
 }
 
 /** Pods in fixed slots: named chips while few, small tiles when many. */
@@ -45,11 +48,18 @@ export class PodGrid {
   private grid: Grid = { columns: 0, rows: 0 };
   private readonly cells: KeyedList<Cell>;
 
-  constructor(private readonly host: HTMLElement) {
+  private readonly drawn = new WeakMap<HTMLElement, Cell & { grid: Grid }>();
+
+  /** place is what opens on a click on the count of pods that do not fit. */
+  constructor(
+    private readonly host: HTMLElement,
+    place: string,
+  ) {
+    roving(host);
     this.cells = new KeyedList(
       host,
       ({ key }) => key,
-      createCell,
+      (cell) => createCell(cell, place),
       (element, cell) => this.update(element, cell),
     );
   }
@@ -69,11 +79,17 @@ export class PodGrid {
       if (slot !== undefined) cells.push({ key: object.uid, slot, object });
     }
     if (pods.length > size) cells.push({ key: "more", slot: capacity, more: pods.length - capacity });
-    this.cells.render(cells);
+    this.cells.render(cells.sort((a, b) => a.slot - b.slot));
+    keepTabStop(this.host, this.host.firstElementChild);
   }
 
-  private update(element: HTMLElement, { slot, object, more }: Cell): void {
+  private update(element: HTMLElement, cell: Cell): void {
+    const { slot, object, more } = cell;
     const { columns } = this.grid;
+    const before = this.drawn.get(element);
+    if (before?.slot === slot && before.object === object && before.more === more && before.grid.columns === columns)
+      return;
+    this.drawn.set(element, { ...cell, grid: this.grid });
     element.style.gridArea = `${Math.floor(slot / columns) + 1} / ${(slot % columns) + 1} / auto / span ${object ? 1 : moreCells(this.grid)}`;
     if (!object) {
       setText(element, `+${more}`);
@@ -84,6 +100,7 @@ export class PodGrid {
     const title = facts.filter(Boolean).join("\n");
     if (element.title === title) return;
     toned(podTone(object), element).title = title;
+    find(".pod-why", element).hidden = Boolean(object.pod?.ready && !object.terminating);
     setText(find(".pod-status", element), podStatus(object));
   }
 }

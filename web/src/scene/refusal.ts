@@ -1,6 +1,6 @@
 import { el, find, mark, setText } from "../dom";
 import { action } from "../format";
-import { isOwn } from "../model/events";
+import { isOwn, recordOf } from "../model/events";
 import { stageName } from "../stages";
 import type { Event } from "../wire";
 import { cargoLabel, gateOf } from "./hops";
@@ -15,6 +15,7 @@ export function drawRefusal(event: Event | undefined, layout: Layout): void {
   document.querySelector(".gate.holding")?.classList.remove("holding");
   if (!event) return;
 
+  find("#refusal-open").dataset.record = stop.dataset.record = recordOf(event);
   gateOf(event)?.classList.add("holding");
   const at = layout.stop(event.stage);
   stop.replaceChildren(mark(), el("span", "clip", cargoLabel(event)));

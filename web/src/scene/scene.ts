@@ -1,16 +1,15 @@
 import { find } from "../dom";
 import type { Cluster } from "../model/cluster";
-import type { Event, Status } from "../wire";
+import type { Event, Health, Steps, Traffic } from "../wire";
 import { Components } from "./components";
 import { Hops } from "./hops";
 import { Layout } from "./layout";
+import { markFaults, markHeld } from "./marks";
 import { Meter } from "./meter";
 import { Nodes } from "./nodes";
 import { drawRefusal } from "./refusal";
 import { serviceShelf } from "./services";
 import { workloadShelf } from "./workloads";
-
-export type SceneActions = { inspect(name: string): void; openRefusal(): void; dismissRefusal(): void };
 
 /** The cluster diagram. It holds no state of the cluster, and draws only what it is handed. */
 export class Scene {
@@ -24,23 +23,33 @@ export class Scene {
   private refusal: Event | undefined;
   private latest: Event | undefined;
   private resting = true;
+  private health: Health | undefined;
 
-  constructor(actions: SceneActions) {
-    find("#scene").addEventListener("click", ({ target }) => {
-      const name = target instanceof Element && target.closest<HTMLElement>("[data-inspect]")?.dataset.inspect;
-      if (name) actions.inspect(name);
-    });
-    find("#refusal-open").addEventListener("click", actions.openRefusal);
-    find("#refusal-dismiss").addEventListener("click", actions.dismissRefusal);
+  constructor(dismissRefusal: () => void) {
+    find("#refusal-dismiss").addEventListener("click", dismissRefusal);
   }
 
-  showStatus(status: Status): void {
-    this.components.render(status);
-    this.meter.render(status.traffic);
+  showTraffic(traffic: Traffic | undefined): void {
+    this.meter.render(traffic);
+  }
+
+  /** past says that it is not the present health. */
+  showHealth(health: Health | undefined, cluster: Cluster, past: boolean): void {
+    if (!health || health === this.health) return;
+    this.health = health;
+    this.components.render(health.components ?? [], past);
+    markFaults(health.faults ?? [], cluster, this.layout);
+  }
+
+  showHeld(steps: Steps): void {
+    markHeld(steps, this.layout);
   }
 
   showObjects(cluster: Cluster): void {
-    if (this.nodes.render(cluster)) this.layout.measure();
+    if (this.nodes.render(cluster)) {
+      this.layout.measure();
+      this.health = undefined;
+    }
     this.workloads.render(cluster.workloads());
     this.services.render(cluster.services());
     this.meter.markTarget();
@@ -53,10 +62,10 @@ export class Scene {
     if (this.resting) this.rest();
   }
 
-  depart(event: Event): void {
+  depart(event: Event, alike: number): void {
     this.resting = false;
     this.latest = event;
-    this.hops.depart(event);
+    this.hops.depart(event, alike);
   }
 
   travel(fraction: number): void {
@@ -65,6 +74,10 @@ export class Scene {
 
   arrive(event: Event): void {
     this.hops.arrive(event);
+  }
+
+  clear(): void {
+    this.hops.clear();
   }
 
   /** A request that was just refused keeps the marks of the checkpoints it passed. */

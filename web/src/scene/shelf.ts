@@ -1,12 +1,12 @@
-import { el, find, KeyedList } from "../dom";
+import { control, el, find, KeyedList, patch } from "../dom";
 import { qualified } from "../format";
 import type { Object as ApiObject } from "../wire";
 
 /** Beyond this many items a shelf only counts. */
 const ITEMS_SHOWN = 60;
 
-export function nameOf({ namespace, name }: ApiObject): HTMLElement {
-  const element = el("span", "item-name clip", qualified(namespace, name));
+export function nameOf({ key, namespace, name }: ApiObject): HTMLElement {
+  const element = control({ key }, "item-name clip", qualified(namespace, name));
   element.title = `${namespace}/${name}`;
   return element;
 }
@@ -23,16 +23,14 @@ export class Shelf<T> {
     rows: (item: T) => HTMLElement[],
     create: (item: T) => HTMLElement = () => el("div", "item"),
   ) {
-    const drawn = new WeakMap<HTMLElement, { state: string; rows: HTMLElement[] }>();
+    const drawn = new WeakMap<HTMLElement, string>();
     this.host = find(selector);
     this.items = new KeyedList(this.host, key, create, (element, item) => {
-      const before = drawn.get(element);
       const state = JSON.stringify(item);
-      if (before?.state === state) return;
-      for (const row of before?.rows ?? []) row.remove();
-      const fresh = rows(item);
-      element.prepend(...fresh);
-      drawn.set(element, { state, rows: fresh });
+      if (drawn.get(element) === state) return;
+      if (!drawn.has(element)) element.prepend(el("div", "rows"));
+      drawn.set(element, state);
+      patch(find(".rows", element), ...rows(item));
     });
   }
 

@@ -1,87 +1,134 @@
-import { logs } from "../api";
-import { button, type Child, el } from "../dom";
-import { reason } from "../format";
+import { get, logs } from "../api";
+import { type Child, control, el } from "../dom";
+import { ago } from "../format";
 import { componentState } from "../scene/components";
-import { ComponentClient, ComponentCloud, ComponentNetwork, type Status } from "../wire";
-import { badge, facts, note, showIfChanged } from "./parts";
+import { type Component, ComponentScheduler, type Lease, type Profile } from "../wire";
+import { Panel, type World } from "./panel";
+import { awaited, badge, code, facts, linkTo, listing, muted, note, section } from "./parts";
+import { queueSection } from "./placement";
 
-/** What stands in for the state of a part that is not a process of the control plane. The last line is an aside. */
-const descriptions = new Map([
-  [
-    ComponentClient,
-    [
-      "Anything outside the cluster that calls the API server: the editor, or kubectl in the terminal.",
-      "Your own kubectl and Helm are drawn here too, when they use the playground's kubeconfig.",
-      "Only writes are drawn. Reads such as kubectl get change nothing.",
-    ],
-  ],
-  [
-    ComponentCloud,
-    [
-      "The cloud controller gives each new Node its zone, deletes a Node whose machine is gone, and gives a LoadBalancer Service its address.",
-      "The storage provisioner, which makes a volume for each claim, is drawn here too.",
-      "Both run inside the playground, so they have no pod.",
-    ],
-  ],
-  [
-    ComponentNetwork,
-    [
-      "Each node's proxy follows Services and EndpointSlices, and passes a connection to a Service on to one of its ready pods.",
-      "Cluster DNS and NetworkPolicy are drawn here too. Traffic between pods never passes the API server.",
-      "One card stands for all nodes. It runs inside the playground, so it has no pod.",
-    ],
-  ],
-]);
+function leaseFacts({ link, holder, renewed, seconds, transitions }: Lease): Child {
+  return facts(
+    ["Object", linkTo(link)],
+    ["Holder", holder ? code(holder) : "nobody"],
+    ["Renewed", renewed && `${ago(renewed)}, for ${seconds} s`],
+    ["Takeovers", transitions > 0 && String(transitions)],
+  );
+}
 
-function stateOf(name: string, status: Status | undefined): Child[] {
-  const lines = descriptions.get(name);
-  if (lines) return lines.map((line, i) => el("p", i === lines.length - 1 ? "muted" : "", line));
-  const component = status?.components?.find((candidate) => candidate.name === name);
-  if (!component) return [el("p", "muted", "The playground reports nothing about it right now.")];
-  const { member } = component;
+function stateFacts(component: Component, copies: Component[]): Child[] {
+  const { member, ready, standby } = component;
+  const role = member?.leader ? "leader" : member?.learner ? "learner" : "follower";
   return [
     facts(
-      ["State", badge(component.ready ? "ok" : "bad", componentState(component))],
-      ["Node", component.node],
+      ["State", badge(ready ? "ok" : "bad", ready && standby ? "Standing by" : componentState(component))],
+      ["Node", control({ inspect: component.node }, "link", component.node)],
       ["Process", component.pid ? String(component.pid) : undefined],
       ["Restarts", String(component.restarts)],
-      ["Raft", member && `${member.leader ? "leader" : "follower"}, term ${member.term}, revision ${member.revision}`],
+      ["Raft", member && `${role}, term ${member.term}, revision ${member.revision}`],
+      [
+        "Others",
+        copies.length > 0 && el("div", "", ...copies.map(({ name }) => control({ inspect: name }, "link", name))),
+      ],
     ),
-    note(component.ready ? "skipped" : "bad", component.message),
+    note(ready ? "skipped" : "bad", component.message),
+    !ready && control({ tab: "Log" }, "link", "Read its log"),
   ];
 }
 
-/** The present state of a component, and its log. */
-export class ComponentPanel {
-  private readonly state = el("div", "record-head");
-  private readonly log = el("pre", "log");
-  readonly element = el("div", "component", this.state);
+/** Something that runs, as it is now: what it does, its lease, and the faults that it can be given. */
+export abstract class ProfilePanel extends Panel {
+  private readonly faults;
 
-  constructor(
-    private readonly name: string,
-    status: Status | undefined,
-  ) {
-    this.showStatus(status);
-    if (!status?.components?.some((component) => component.name === name)) return;
-    const refresh = button("button quiet", () => void this.loadLog(), "Refresh");
-    this.log.tabIndex = 0;
-    this.log.dataset.empty = "Loading the log…";
-    this.element.append(el("div", "line", el("b", "", "Log, last 200 lines"), refresh), this.log);
-    void this.loadLog();
+  constructor(world: World, name: string) {
+    super(world, name);
+    this.faults = world.faultPanel(name);
+    this.element.append(this.faults.element);
   }
 
-  showStatus(status: Status | undefined): void {
-    showIfChanged(this.state, ...stateOf(this.name, status));
+  override draw(): void {
+    this.faults.showStatus(this.world.status);
+    this.element.classList.toggle("overview", this.tab === "Overview");
+    super.draw();
   }
 
-  private async loadLog(): Promise<void> {
-    try {
-      this.log.textContent = await logs(this.name);
-      this.log.dataset.empty = "The log is empty.";
-      this.log.scrollTop = this.log.scrollHeight;
-    } catch (error) {
-      this.log.textContent = "";
-      this.log.dataset.empty = `The log could not be read: ${reason(error)}`;
-    }
+  protected override act({ do: task }: DOMStringMap): void {
+    if (task === "retry") this.askAgain();
+  }
+
+  protected profile(): { value?: Profile; error?: string } {
+    return this.ask("profile", this.title, () => get<Profile>("/api/profile", { name: this.title }));
+  }
+
+  protected description(): Child[] {
+    const { value, error } = this.profile();
+    if (!value) return [awaited(error)];
+    return [
+      section("What it does", ...(value.about ?? []).map((text, i) => (i ? muted(text) : el("p", "", text)))),
+      section("Lease", ...(value.leases ?? []).map(leaseFacts)),
+    ];
+  }
+}
+
+export class ComponentPanel extends ProfilePanel {
+  private previous = false;
+  private component: Component | undefined;
+
+  constructor(world: World, name: string) {
+    super(world, name);
+    const { ready = true, restarts = 0 } = world.status?.components?.find((c) => c.name === name) ?? {};
+    // What a crash-looping component has to say is why the learner clicked.
+    if (!ready && restarts > 0 && !world.status?.faults?.some(({ target }) => target === name)) this.tab = "Log";
+  }
+
+  protected override act(data: DOMStringMap): void {
+    if (data.do === "previous") this.previous = !this.previous;
+    super.act(data);
+  }
+
+  protected render(): Child[] {
+    const all = this.world.status?.components ?? [];
+    this.component = all.find(({ name }) => name === this.title) ?? this.component;
+    const { component } = this;
+    if (!component) return this.description();
+    const copies = all.filter(({ name, program }) => program === component.program && name !== component.name);
+    const pages: Record<string, () => Child[]> = {
+      Overview: () => [
+        ...stateFacts(component, copies),
+        component.program === ComponentScheduler && queueSection(this.world.queues),
+        ...this.description(),
+      ],
+      Flags: () => this.flags(),
+      Log: () => this.log(component),
+    };
+    return [this.tabs(...Object.keys(pages)), ...(pages[this.tab]?.() ?? [])];
+  }
+
+  private flags(): Child[] {
+    const { value, error } = this.profile();
+    if (!value) return [awaited(error)];
+    if (!value.flags) return [muted("No readable manifest defines it.")];
+    return [
+      el("p", "", "Edit ", code(`$CLUSTER/${value.manifest}`), " in the terminal, and it restarts."),
+      listing("flags", ...value.flags.map((flag) => el("span", "", flag))),
+    ];
+  }
+
+  private log(component: Component): Child[] {
+    const query = `${this.previous} ${component.state} ${component.restarts}`;
+    const { value, error } = this.ask("log", query, () => logs(this.title, this.previous));
+    const previous = Object.assign(control({ do: "previous" }, "button", "Previous run"), {
+      ariaPressed: String(this.previous),
+    });
+    return [
+      el(
+        "div",
+        "line",
+        badge(component.ready ? "ok" : "bad", componentState(component)),
+        (component.restarts > 0 || this.previous) && previous,
+      ),
+      !component.ready && note("bad", component.message),
+      value === undefined ? awaited(error) : value ? listing("log", value) : muted("The log is empty."),
+    ];
   }
 }

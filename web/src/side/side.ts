@@ -1,104 +1,70 @@
-import { el, find, KeyedList, setText } from "../dom";
-import { action } from "../format";
-import type { Cluster } from "../model/cluster";
-import { type Group, groupId, type Trace } from "../model/trace";
-import type { Event, Status } from "../wire";
-import { ComponentPanel } from "./component";
-import { TraceList } from "./list";
-import { type AskAboutWorker, NodePanel } from "./node";
-import { recordHead, stageRow } from "./record";
+import { find, setText } from "../dom";
+import type { Panes } from "../layout/panes";
+import type { Panel, World } from "./panel";
+import { Timeline } from "./timeline";
 
-/** What the inspector shows. A view listens to whichever changes concern it. */
-type View = { element: HTMLElement; showTrace?(): void; showObjects?(): void; showStatus?(status: Status): void };
+const POLL_MS = 1000;
+/** How many panels Back leads through. */
+const DEPTH = 20;
 
-export type FaultPanels = (target: string) => View;
-
-/** The pane beside the scene: the trace list, or the inspector in its place. */
+/** The pane beside the scene: the inspector while something is selected, and under it the timeline. */
 export class Side {
-  private readonly list: TraceList;
+  private readonly timeline: Timeline;
   private readonly inspector = find("#inspector");
   private readonly body = find("#inspector-body");
-  private view: View | undefined;
-  private status: Status | undefined;
+  private panels: Panel[] = [];
   private opener: Element | null = null;
 
   constructor(
-    private readonly trace: Trace,
-    private readonly cluster: Cluster,
-    private readonly askAboutWorker: AskAboutWorker,
-    private readonly faults: FaultPanels,
+    world: World,
+    private readonly panes: Panes,
+    setFilter: (component: string) => void,
   ) {
-    this.list = new TraceList(trace, (group) => this.openGroup(group));
-    find("#inspector-back").addEventListener("click", () => this.close());
-    this.inspector.addEventListener("keydown", ({ key }) => key === "Escape" && this.close());
-  }
-
-  showTrace(): void {
-    this.list.render();
-    this.view?.showTrace?.();
-  }
-
-  showObjects(): void {
-    this.view?.showObjects?.();
-  }
-
-  showStatus(status: Status): void {
-    this.status = status;
-    this.view?.showStatus?.(status);
-  }
-
-  openComponent(name: string): void {
-    const isNode = this.cluster.nodes().some((node) => node.name === name);
-    if (isNode) this.open(name, new NodePanel(name, this.cluster, this.status, this.askAboutWorker));
-    else this.open(name, new ComponentPanel(name, this.status));
-    const [view, faults] = [this.view as View, this.faults(name)];
-    this.body.prepend(faults.element);
-    this.view = {
-      element: view.element,
-      showObjects: () => view.showObjects?.(),
-      showStatus: (status) => [view, faults].map((part) => part.showStatus?.(status)),
-    };
-  }
-
-  /** Opens the record that an event belongs to, scrolled to its end. */
-  openEvent(event: Event): void {
-    const id = groupId(event);
-    this.openGroup(this.trace.get(id) ?? { id, first: event, events: [event] });
-    this.body.querySelector(".stage:last-child")?.scrollIntoView({ block: "nearest" });
-  }
-
-  private openGroup(group: Group): void {
-    const host = el("ol", "stages");
-    const stages = new KeyedList<Event>(
-      host,
-      ({ seq }) => String(seq),
-      stageRow,
-      () => {},
-    );
-    const head = recordHead(group, this.trace, (cause) => this.openGroup(cause));
-    stages.render(group.events);
-    this.open(action(group.first), {
-      element: el("div", "", head, host),
-      showTrace: () => stages.render(group.events),
+    this.timeline = new Timeline(world, setFilter);
+    find("#inspector-back").addEventListener("click", () => this.show(this.panels.slice(0, -1)));
+    find("#inspector-close").addEventListener("click", () => this.show([]));
+    this.inspector.addEventListener("keydown", ({ key }) => key === "Escape" && this.show([]));
+    find("#toggle-timeline").addEventListener("click", () => {
+      panes.set("timeline", this.panels.length > 0 || !panes.isOpen("timeline"));
+      this.show([]);
     });
+    find("#trace-close").addEventListener("click", () => {
+      panes.set("timeline", false);
+      find("#toggle-timeline").focus();
+    });
+    setInterval(() => !document.hidden && this.panel?.poll(), POLL_MS);
   }
 
-  private open(title: string, view: View): void {
-    if (!this.inspector.contains(document.activeElement)) this.opener = document.activeElement;
-    this.view = view;
-    setText(find("#inspector-title"), title);
-    this.body.replaceChildren(view.element);
-    this.inspector.hidden = false;
+  get panel(): Panel | undefined {
+    return this.panels.at(-1);
+  }
+
+  draw(): void {
+    if (this.panel) this.panel.draw();
+    else if (this.panes.isOpen("timeline")) this.timeline.render();
+  }
+
+  /** A panel that is opened from another can lead back to it. */
+  open(panel: Panel, from: Element | null): void {
+    const within = this.inspector.contains(from);
+    if (!within) this.opener = from;
+    this.show([...(within ? this.panels.slice(-DEPTH) : []), panel]);
+  }
+
+  private show(panels: Panel[]): void {
+    const hadFocus = this.inspector.contains(document.activeElement);
+    this.panels = panels;
+    const { panel } = this;
+    this.inspector.hidden = !panel;
     // The list is covered and not hidden, so it keeps its scroll position.
-    find("#trace").inert = true;
+    find("#trace").inert = Boolean(panel);
+    this.panes.setSelected(Boolean(panel));
+    find("#inspector-back").hidden = panels.length < 2 && !this.panes.isOpen("timeline");
+    setText(find("#inspector-title"), panel?.title ?? "");
+    this.body.replaceChildren(...(panel ? [panel.element] : []));
+    this.draw();
     this.body.scrollTop = 0;
-    find("#inspector-back").focus();
-  }
-
-  private close(): void {
-    this.view = undefined;
-    this.inspector.hidden = true;
-    find("#trace").inert = false;
-    if (this.opener instanceof HTMLElement) this.opener.focus();
+    if (panel) find("#inspector-title").focus();
+    else if (hadFocus && this.opener instanceof HTMLElement) this.opener.focus();
   }
 }

@@ -1,0 +1,63 @@
+import type { Event } from "../wire";
+import { group } from "./cluster";
+import { instant, isConclusive, isOwn, likeness } from "./events";
+import type { Frame } from "./tape";
+
+/** Requests of one client that are closer together than this are taken to be one command. */
+export const SAME_APPLY_MS = 1000;
+/** Effects after so long a silence, such as a later restart, are no longer part of the apply. */
+const SILENCE_MS = 15_000;
+
+/** The requests of one command, such as kubectl apply. */
+export type Apply = { id: string; first: Event; requests: Set<string>; began: number; last: number };
+
+export function appliesIn(frames: readonly Frame[]): Apply[] {
+  const applies: Apply[] = [];
+  for (const { entry } of frames) {
+    const { event } = entry;
+    if (!event?.request || !isOwn(event) || event.background) continue;
+    const at = instant(event.time);
+    let apply = applies.at(-1);
+    if (!apply || apply.first.client !== event.client || at - apply.last > SAME_APPLY_MS) {
+      if (event.stage !== "authenticate") continue;
+      apply = { id: event.request, first: event, requests: new Set(), began: at, last: at };
+      applies.push(apply);
+    }
+    apply.requests.add(event.request);
+    apply.last = Math.max(apply.last, at + event.micros / 1000);
+  }
+  return applies;
+}
+
+/** Times are milliseconds since the apply began. */
+export type Span = { record: string; last: Event; from: number; to: number };
+export type Waterfall = {
+  /** A lane holds the spans that do the same thing. Lanes are in order of their first. */
+  lanes: Span[][];
+  /** When the client was sent its last answer. */
+  answered: number | undefined;
+  length: number;
+};
+
+export function waterfallOf(frames: readonly Frame[], { requests, began }: Apply): Waterfall {
+  const spans = new Map<string, Span>();
+  let answered: number | undefined;
+  let length = 0;
+  for (const { entry, record } of frames) {
+    const { event, answer } = entry;
+    if (answer && requests.has(answer.request)) answered = Math.max(answered ?? 0, instant(answer.time) - began);
+    if (!event?.root || !requests.has(event.root) || event.background || event.stage === "watch") continue;
+    const from = instant(event.time) - began;
+    if (from - length > SILENCE_MS) continue;
+    const key = event.kubelet ? String(event.seq) : record;
+    const to = from + event.micros / 1000;
+    spans.set(key, { record, last: event, from: spans.get(key)?.from ?? from, to });
+    length = Math.max(length, to);
+  }
+  const whole = [...spans.values()].filter(({ last }) => isConclusive(last)).sort((a, b) => a.from - b.from);
+  return {
+    lanes: [...group(whole, ({ last }) => likeness(last)).values()],
+    answered,
+    length: Math.max(length, answered ?? 0),
+  };
+}
