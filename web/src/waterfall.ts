@@ -13,7 +13,7 @@ const GRAIN = 1 / 200;
 
 const elapsed = (ms: number): string => duration(Math.round(ms * 1000));
 
-const caller = ({ first }: Apply): string => (first.client === "editor" ? "The editor" : first.client || "The client");
+const caller = ({ first }: Apply): string => (first.client === "editor" ? "Apply" : first.client || "The client");
 
 function laneLabel([span, ...others]: Span[]): [who: string, what: string] {
   const last = (span as Span).last;

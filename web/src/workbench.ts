@@ -49,6 +49,7 @@ export class Workbench implements Page {
         if (link) this.followLink(link);
       });
     }
+    addEventListener("playground:editing", () => this.panes.set("dock", true));
     find("#step-mode").addEventListener("click", () => {
       const panel = new StepPanel(this.world);
       this.side.open(panel, find("#step-mode"));

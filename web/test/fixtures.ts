@@ -45,7 +45,10 @@ export const anyEntries: fc.Arbitrary<Entry[]> = fc
     fc.oneof(
       fc.record({ component: fc.constantFrom("client", "node-1"), background: fc.boolean() }).map(write),
       fc.constantFrom<Stage>("schedule", "kubelet").map((stage) => [{ event: event({ stage }) }]),
-      fc.string().map((key) => [{ change: { key } }]),
+      fc.tuple(fc.constantFrom("a", "b", "c"), fc.nat(5)).map(([key, revision]) => {
+        const object = revision ? { key, uid: key, name: key, kind: "", revision } : undefined;
+        return [{ change: { key, object } }];
+      }),
     ),
   )
   .map((runs) => runs.flat());

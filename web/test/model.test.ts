@@ -1,12 +1,15 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
+import { appliesIn, waterfallOf } from "../src/model/applies";
 import { Cluster } from "../src/model/cluster";
+import { latestRecords } from "../src/model/records";
 import { Refusals } from "../src/model/refusals";
 import { assignSlots } from "../src/model/slots";
-import { EVENTS_PER_GROUP, KEPT, Trace } from "../src/model/trace";
-import type { Object as ApiObject, Event } from "../src/wire";
-import { event, rollout, writeStages } from "./fixtures";
+import { Tape } from "../src/model/tape";
+import { filterResult } from "../src/model/verdicts";
+import type { Object as ApiObject, Entry, Event } from "../src/wire";
+import { anyEntries, event, write } from "./fixtures";
 
 const object = (name: string, parts: Partial<ApiObject>): ApiObject => ({
   key: name,
@@ -35,7 +38,7 @@ test("slots are unique and full, and a key that stays does not move", () => {
 test("every pod and workload has exactly one place, even when its node or owner is gone", () => {
   const name = fc.constantFrom("a", "b", "c", "d", "e");
   const parts = fc.oneof(
-    fc.constant({ node: { ready: true } }),
+    fc.constant({ node: { ready: true, allocatable: {} } }),
     name.map((node) => ({ pod: { node, status: "Running", ready: true } })),
     fc.option(name, { nil: undefined }).map((owner) => ({ owner, workload: { desired: 1, ready: 0 } })),
     fc.constant(undefined),
@@ -68,19 +71,62 @@ test("a Service counts each endpoint of its own namespace once", () => {
   );
 });
 
-test("the trace is bounded, and a flood does not push out the learner's requests", () => {
-  const trace = new Trace();
-  trace.replace(
-    rollout(300).flatMap((entry) => entry.event ?? []),
-    false,
+function played(entries: Entry[]): Tape {
+  const tape = new Tape();
+  tape.append(entries, entries.length, 0);
+  tape.seek(tape.end);
+  return tape;
+}
+
+test("the timeline lists the latest records once each, in order, by their last stage", () => {
+  fc.assert(
+    fc.property(anyEntries, fc.integer({ min: 1, max: 8 }), (entries, limit) => {
+      const tape = played(entries);
+      const endings = tape.all.filter(({ entry }) => entry.event && ["store", "schedule"].includes(entry.event.stage));
+      const rows = latestRecords(tape, ({ stage }) => stage !== "kubelet", limit);
+      assert.deepEqual(
+        rows.map(({ last }) => last),
+        endings.slice(-limit).map(({ entry }) => entry.event),
+      );
+    }),
   );
-  assert.equal(trace.list(false).length, KEPT.cluster + 2);
-  assert.equal(trace.list(true).length, KEPT.cluster + 2 + KEPT.background);
+});
+
+test("a waterfall joins one command's requests, and holds only what follows from them", () => {
+  const at = (ms: number) => `2026-01-01T00:00:${(ms / 1000).toFixed(4).padStart(7, "0")}Z`;
+  const sent = (request: string, ms: number) =>
+    write({ component: "client", client: "kubectl", verb: "create", request, root: request, time: at(ms) });
+  const effect = (root: string, ms: number) => write({ verb: "update", root, time: at(ms) });
+  const tape = played([
+    ...sent("a", 0),
+    ...sent("b", 20),
+    { answer: { request: "b", time: at(25.5) } },
+    ...effect("a", 300),
+    ...effect("b", 310),
+    ...effect("other", 400),
+    ...sent("c", 5000),
+    ...effect("a", 50_000),
+  ]);
+  const [first, second, ...rest] = appliesIn(tape.all);
+  assert.deepEqual([[...first.requests], [...second.requests], rest], [["a", "b"], ["c"], []]);
+  const { lanes, answered } = waterfallOf(tape.all, first);
+  assert.equal(answered, 25.5);
   assert.deepEqual(
-    trace.list(false)[0]?.events.map(({ stage }) => stage),
-    writeStages,
+    lanes.map((spans) => spans.map(({ from }) => from)),
+    [
+      [0, 20],
+      [300, 310],
+    ],
   );
-  assert.ok(trace.list(true).every(({ events }) => events.length <= EVENTS_PER_GROUP));
+});
+
+test("filters before a refusal passed and those after it did not run, unless the node was ruled out early", () => {
+  const filters = ["first", "second", "third"];
+  const results = (verdict: object) =>
+    filters.map((filter) => filterResult(filters, filter, { name: "n", outcome: "refused", ...verdict }));
+  assert.deepEqual(results({ plugin: "second" }), ["passed", "refused", "not run"]);
+  assert.deepEqual(results({ plugin: "second", early: true }), ["not run", "refused", "not run"]);
+  assert.deepEqual(results({ outcome: "ok" }), ["passed", "passed", "passed"]);
 });
 
 const own = (second: number, fields: Partial<Event>) =>

@@ -86,7 +86,7 @@ func TestPageAddsResizesAndRemovesWorkers(t *testing.T) {
 	p.Click("#worker-confirm")
 	waitForWorkers(p, "node-1", "node-3", "node-4")
 	p.WaitForText("#inspector", "no such Node")
-	p.Click("#inspector-back")
+	p.Click("#inspector-close")
 	p.OpenRecord("delete Node node-2")
 	p.WaitForText("#inspector", "cloud-controller-manager")
 
@@ -104,6 +104,7 @@ func TestPageStartsCountsAndStopsUserTraffic(t *testing.T) {
 	t.Parallel()
 	playground := testbed.Start(t)
 	p := browser.OpenOf(t, playground)
+	p.ShowTimeline()
 	p.Choose("#examples", "A load balancer and user traffic")
 	p.Click("#apply")
 	p.SkipUntil(`/LB \d.*2\/2 endpoints/.test(document.querySelector("#services > :first-child").textContent)`)
@@ -139,6 +140,7 @@ func TestPageDrawsABoundedPartOfALargeCluster(t *testing.T) {
 	t.Parallel()
 	playground := testbed.Start(t)
 	p := browser.OpenOf(t, playground)
+	p.ShowTimeline()
 	playground.Apply(t, "default", `{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: many}, spec: {replicas: 200, selector: {matchLabels: {app: many}},
   template: {metadata: {labels: {app: many}}, spec: {nodeSelector: {fits: nowhere}, containers: [{name: c, image: playground/demo}]}}}}`)
 	p.SkipUntil(`document.querySelectorAll("#waiting .pod").length + parseInt(document.querySelector("#waiting .more")?.textContent) === 200`)

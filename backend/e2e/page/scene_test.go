@@ -66,7 +66,7 @@ func TestPageDrawsEachHopOfADeployment(t *testing.T) {
 	for _, fact := range []string{"Flow schema", "RBAC: allowed", "/registry/replicasets/default/web-", "Causes are inferred"} {
 		p.WaitForText("#inspector", fact)
 	}
-	p.Click("#inspector-back")
+	p.Click("#inspector-close")
 	p.OpenRecord("schedule Pod")
 	p.WaitForText("#inspector", "(chosen)")
 	p.WaitForText("#inspector", "NodeResourcesFit")
@@ -127,6 +127,7 @@ func TestPageShowsTheLineOfBrokenYAMLAndKeepsTheText(t *testing.T) {
 func TestPageDrawsACommandFromTheTerminal(t *testing.T) {
 	t.Parallel()
 	p := browser.Open(t)
+	p.ShowTimeline()
 	startFilm(p)
 	p.Run("kubectl create configmap typed")
 	p.WaitForText(".xterm-rows", "configmap/typed created")
@@ -142,6 +143,7 @@ func TestPageShowsMarkupInClusterDataAsText(t *testing.T) {
 	t.Parallel()
 	const markup = "<img id=planted src=x onerror=alert(1)>"
 	p := browser.Open(t)
+	p.ShowTimeline()
 	p.Choose("#speed", "4×")
 	// A Role may have such a name, and the server quotes such a label in its refusal.
 	p.Edit(strings.ReplaceAll(`{"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": {"name": "MARKUP"}}
@@ -161,10 +163,12 @@ func TestPageShowsMarkupInClusterDataAsText(t *testing.T) {
 func TestPageShowsALogAndStartsAfreshAfterAReset(t *testing.T) {
 	t.Parallel()
 	p := browser.Open(t)
+	p.ShowTimeline()
 	p.Click(`[data-inspect="kube-scheduler"]`)
 	p.WaitForText("#inspector .facts", "Running")
+	p.Click(`[data-tab="Log"]`)
 	p.WaitForText("#inspector .log", "Starting Kubernetes Scheduler")
-	p.Click("#inspector-back")
+	p.Click("#inspector-close")
 
 	p.Choose("#speed", "4×")
 	p.Choose("#examples", "A pod that fits on no node")

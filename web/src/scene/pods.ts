@@ -34,8 +34,8 @@ function createCell({ object }: Cell, place: string): HTMLElement {
         "pod",
         mark(),
         el("span", "pod-name clip", shortName(object.name)),
-        el("span", "pod-why", "why?"),
         el("span", "pod-status clip"),
+        el("span", "pod-why", "why?"),
       )
     : control({ inspect: place }, "more");
   cell.tabIndex = -1;

@@ -3,17 +3,19 @@ import { type Child, el } from "../dom";
 import type { Difference, PatchOp } from "../wire";
 import { listing, muted } from "./parts";
 
-const CONTEXT_LINES = 3;
+const CONTEXT_LINES = 1;
 const MAX_LINES = 2000;
 /** Beyond so many changed lines, finding the least difference would stall the page. */
 const MAX_EDITS = 2000;
 /** A value up to this long reads better on one line. */
 const SHORT_VALUE = 60;
 
-/** Each line starts with "+", "-" or a space, which tells them apart without colour. */
+const TAGS: Record<string, "ins" | "del" | "b"> = { "+": "ins", "-": "del", "@": "b" };
+
+/** Each line starts with "+", "-", "@" or a space, which tells them apart without colour. */
 function lines(all: string[]): HTMLElement[] {
   const shown = all.length > MAX_LINES ? [...all.slice(0, MAX_LINES), ` … ${all.length - MAX_LINES} more lines`] : all;
-  return shown.map((line) => el(line[0] === "+" ? "ins" : line[0] === "-" ? "del" : "span", "", line));
+  return shown.map((line) => el(TAGS[line.charAt(0)] ?? "span", "", line));
 }
 
 const signed = (sign: string, text: string): string[] =>
@@ -24,6 +26,18 @@ const signed = (sign: string, text: string): string[] =>
         .map((line) => sign + line)
     : [];
 
+/** The keys that enclose a line of YAML, such as "spec › template". */
+function pathTo(text: string[], line: number): string {
+  const depth = (row = "") => row.search(/[^ -]/);
+  const keys: string[] = [];
+  for (let i = line - 1, limit = depth(text[line]); i >= 0 && limit > 0; i--) {
+    if (depth(text[i]) >= limit) continue;
+    limit = depth(text[i]);
+    keys.unshift(text[i]?.slice(limit).split(":")[0] ?? "");
+  }
+  return keys.join(" › ");
+}
+
 const drawn = new WeakMap<Difference, string[]>();
 
 export function difference(sides: Difference): Child[] {
@@ -33,9 +47,13 @@ export function difference(sides: Difference): Child[] {
       context: CONTEXT_LINES,
       maxEditLength: MAX_EDITS,
     })?.hunks;
+    const rows = after.split("\n");
     drawn.set(
       sides,
-      hunks?.flatMap((hunk) => [" …", ...hunk.lines]).slice(1) ?? [...signed("-", before), ...signed("+", after)],
+      hunks?.flatMap((hunk) => [`@ ${pathTo(rows, hunk.newStart - 1) || "top"}`, ...hunk.lines]) ?? [
+        ...signed("-", before),
+        ...signed("+", after),
+      ],
     );
   }
   const all = drawn.get(sides) ?? [];

@@ -47,7 +47,11 @@ export class Side {
   /** A panel that is opened from another can lead back to it. */
   open(panel: Panel, from: Element | null): void {
     const within = this.inspector.contains(from);
-    if (!within) this.opener = from;
+    this.opener?.classList.remove("selected");
+    if (!within) {
+      this.opener = from;
+      from?.classList.add("selected");
+    }
     this.show([...(within ? this.panels.slice(-DEPTH) : []), panel]);
   }
 
@@ -64,7 +68,11 @@ export class Side {
     this.body.replaceChildren(...(panel ? [panel.element] : []));
     this.draw();
     this.body.scrollTop = 0;
-    if (panel) find("#inspector-title").focus();
-    else if (hadFocus && this.opener instanceof HTMLElement) this.opener.focus();
+    if (panel) {
+      find("#inspector-title").focus();
+      return;
+    }
+    this.opener?.classList.remove("selected");
+    if (hadFocus && this.opener instanceof HTMLElement) this.opener.focus();
   }
 }

@@ -84,7 +84,7 @@ export class StepPanel extends Panel {
     );
     return [
       note("paused", summary),
-      muted(`Held since ${ago(since)}.`),
+      muted(`It was sent ${ago(since)}.`),
       ...(value?.id === id ? difference(value.sides) : [awaited(error)]),
     ];
   }
