@@ -75,6 +75,7 @@ func (s *sandbox) bootCluster(ctx context.Context) {
 		{"register the nodes", s.registerNodes, nil},
 		{"hear from the controller manager", s.controllersAct, nil},
 		{"hear from the scheduler", s.leads(wire.ComponentScheduler), nil},
+		{"hear from the second copies", s.copiesAnswer, nil},
 	} {
 		b.step.Store(step.name)
 		for err := step.run(ctx); err != nil; err = step.run(ctx) {
@@ -114,6 +115,24 @@ func (s *sandbox) checkReady(program string) func(context.Context) error {
 		}
 		return err
 	}
+}
+
+// copiesAnswer keeps a highly available cluster from beginning as degraded. It waits
+// only for copies that run, and not for long: the cluster works without them.
+func (s *sandbox) copiesAnswer(ctx context.Context) error {
+	if s.boot.ha == nil || time.Since(s.boot.began) >= bootPatience {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	for _, c := range s.plane.Components() {
+		if s.pid(c) != 0 {
+			if _, err := s.checks[c.Name](ctx); err != nil {
+				return fmt.Errorf("%s: %w", c.Name, err)
+			}
+		}
+	}
+	return nil
 }
 
 // clearLeases spares the new processes the wait for their predecessors' leases

@@ -85,7 +85,7 @@ func TestAHighlyAvailablePlaneOutlivesEitherCopy(t *testing.T) {
 
 	// A frozen server still accepts connections, so only the health check finds it out.
 	for i, fault := range []string{"freeze kube-apiserver", "stop kube-apiserver-2"} {
-		o.until("playground heal --all; ! playground status | grep 'out of the balancer'")
+		o.until("! playground status | grep 'out of the balancer'")
 		o.do("playground break " + fault)
 		testbed.Eventually(t, func() error {
 			if found := o.Status(t).Balancer; !slices.Contains(found, wire.Backend{Name: strings.Fields(fault)[1]}) {
@@ -95,5 +95,6 @@ func TestAHighlyAvailablePlaneOutlivesEitherCopy(t *testing.T) {
 		})
 		o.do(fmt.Sprint("kubectl get nodes; kubectl get pods; kubectl scale deployment web --replicas ", 4+i))
 		o.AwaitReplicas(t, "default", int32(4+i))
+		o.do("playground heal " + fault)
 	}
 }
