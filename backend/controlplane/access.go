@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"path/filepath"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
@@ -30,8 +31,12 @@ func EgressConfig(socket string) []byte {
 // NodeVariable tells a component the name of its node.
 const NodeVariable = "PLAYGROUND_NODE"
 
-// EtcdURLs lists the members' client URLs.
-func (p *Plane) EtcdURLs() []string { return p.Ports.urls(p.Members()) }
+// EtcdURLs lists the members' client URLs, but for those of [Plane.Learners], which
+// would refuse nearly every request.
+func (p *Plane) EtcdURLs() []string {
+	learners := p.Learners()
+	return p.Ports.urls(slices.DeleteFunc(p.Members(), func(c Component) bool { return slices.Contains(learners, c) }))
+}
 
 // APIURL is where every client on the host reaches the API: at the balancer, if
 // there is one.

@@ -18,8 +18,10 @@ const layoutFile = "layout.json"
 // never changed.
 type layout struct {
 	// Nodes and Members hold the numbers N of cp-N and etcd-N, in order.
-	Nodes           []int `json:"nodes"`
-	Members         []int `json:"members"`
+	Nodes   []int `json:"nodes"`
+	Members []int `json:"members"`
+	// Learners are the members that came under a new name and have no vote yet.
+	Learners        []int `json:"learners,omitempty"`
 	HighlyAvailable bool  `json:"highlyAvailable,omitempty"`
 }
 
@@ -38,6 +40,10 @@ func newLayout(t wire.Topology) *layout {
 
 func with(numbers []int, number int) []int {
 	return slices.Compact(slices.Sorted(slices.Values(append(slices.Clone(numbers), number))))
+}
+
+func without(numbers []int, number int) []int {
+	return slices.DeleteFunc(slices.Clone(numbers), func(n int) bool { return n == number })
 }
 
 // readLayout takes a control plane without the file to have the usual topology.

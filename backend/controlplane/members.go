@@ -57,8 +57,11 @@ func (p *Plane) ParkData(member Component) (parked string, _ error) {
 
 // Admit gives a member a place, and a manifest with which it joins peers, among
 // whom it must be.
-func (p *Plane) Admit(member Component, peers []Component) error {
+func (p *Plane) Admit(member Component, peers []Component, learner bool) error {
 	next := *p.layout.Load()
+	if learner && !slices.Contains(next.Members, member.memberNumber()) {
+		next.Learners = with(next.Learners, member.memberNumber())
+	}
 	next.Nodes, next.Members = with(next.Nodes, member.memberNumber()), with(next.Members, member.memberNumber())
 	manifest, err := member.manifest(p.Ports, cluster{peers, "existing"})
 	if err == nil {
@@ -70,12 +73,29 @@ func (p *Plane) Admit(member Component, peers []Component) error {
 	return save(p.ManifestFile(member), manifest)
 }
 
+// Learners lists the members that were admitted as learners under a new name, and
+// are not yet known to be promoted. A replacement is not one: clients list it already.
+func (p *Plane) Learners() (learners []Component) {
+	for _, number := range p.layout.Load().Learners {
+		learners = append(learners, member(number))
+	}
+	return learners
+}
+
+// Promoted records that a learner has a vote.
+func (p *Plane) Promoted(member Component) error {
+	next := *p.layout.Load()
+	next.Learners = without(next.Learners, member.memberNumber())
+	return p.setLayout(&next)
+}
+
 // Dismiss takes a member's place away. Its node stays.
 func (p *Plane) Dismiss(member Component) error {
 	next := *p.layout.Load()
-	next.Members = slices.DeleteFunc(slices.Clone(next.Members), func(number int) bool { return number == member.memberNumber() })
-	if len(next.Members) == 0 {
-		return errors.New(member.Name + " is the only member")
+	next.Members = without(next.Members, member.memberNumber())
+	next.Learners = without(next.Learners, member.memberNumber())
+	if len(next.Members) == len(next.Learners) {
+		return errors.New(member.Name + " is the only member with a vote")
 	}
 	return p.setLayout(&next)
 }

@@ -59,6 +59,11 @@ func (s *sandbox) present(ctx context.Context, name string) error {
 	switch {
 	case name == controlplane.Admin:
 		return s.refreshKubeconfigs(ctx)
+	case s.fleet.get(name) != nil:
+		// client-go keeps the old file for up to a second after reading it.
+		agent := s.fleet.get(name).agent
+		agent.Reconnect()
+		time.AfterFunc(time.Second, agent.Reconnect)
 	case controlplane.IsAPIServers(name):
 		// Nothing else ends its open connections.
 		for _, server := range s.plane.Copies(wire.ComponentAPIServer) {

@@ -10,6 +10,7 @@ import (
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/klog/v2"
 
 	"controlplane.example/playground/backend/controlplane"
 	"controlplane.example/playground/backend/wire"
@@ -96,12 +97,17 @@ func (r *repairs) startMember(ctx context.Context, request wire.Repair) (wire.Re
 		if err := r.clearMember(member, did); err != nil {
 			return err
 		}
-		if err := r.plane.Admit(member, peers); err != nil {
+		entry := entryOf(roster, member)
+		if err := r.plane.Admit(member, peers, entry.IsLearner); err != nil {
 			return err
 		}
 		did("Wrote $CLUSTER/%s/manifests/etcd.yaml with --initial-cluster-state=existing. %s is starting.", member.Node.Name, member.Name)
-		if entry := entryOf(roster, member); entry.IsLearner {
+		if entry.IsLearner {
 			did("It has no vote until it has caught up and you run: etcdctl member promote %x", entry.ID)
+		}
+		if slices.Contains(r.plane.Learners(), member) {
+			did("It is then added to --etcd-servers, which restarts each API server.")
+			r.awaitPromotion(member)
 		}
 		return nil
 	})
@@ -143,20 +149,43 @@ func (r *repairs) changeMember(ctx context.Context, name string, change func(con
 	if err := change(member, roster, did); err != nil {
 		return report, err
 	}
-	defer r.statusChanged()
-	now := r.plane.EtcdURLs()
+	r.followMembers(before, did)
+	return report, nil
+}
+
+func (s *sandbox) followMembers(before []string, did func(string, ...any)) {
+	defer s.statusChanged()
+	now := s.plane.EtcdURLs()
 	if slices.Equal(before, now) {
-		return report, nil
+		return
 	}
-	r.etcd.SetEndpoints(now...)
-	changed, left := r.plane.FollowMembers(before)
+	s.etcd.SetEndpoints(now...)
+	changed, left := s.plane.FollowMembers(before)
 	for _, server := range changed {
 		did("Updated --etcd-servers of %s, which restarts.", server)
 	}
 	for _, server := range left {
 		did("Left the manifest of %s as you have it. All members are: --etcd-servers=%s", server, strings.Join(now, ","))
 	}
-	return report, nil
+}
+
+// awaitPromotion gives a learner to etcd's clients once it votes, unless it is retired first.
+func (r *repairs) awaitPromotion(member controlplane.Component) {
+	r.running.Go(func() {
+		_ = wait.PollUntilContextCancel(r.ctx, slowRetry, false, func(ctx context.Context) (bool, error) {
+			ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+			defer cancel()
+			// A learner refuses the question.
+			roster, _ := r.askRoster(ctx, member, true)
+			r.changing.Lock()
+			defer r.changing.Unlock()
+			before := r.plane.EtcdURLs()
+			if entry := entryOf(roster, member); entry != nil && !entry.IsLearner && r.plane.Promoted(member) == nil {
+				r.followMembers(before, klog.Infof)
+			}
+			return !slices.Contains(r.plane.Learners(), member), nil
+		})
+	})
 }
 
 // clearMember stops what runs under a member's name, and sets its files aside.

@@ -30,6 +30,9 @@ type repairs struct {
 
 func (s *sandbox) startRepairTools() error {
 	r := &repairs{sandbox: s}
+	for _, learner := range s.plane.Learners() {
+		r.awaitPromotion(learner)
+	}
 	s.boot.admin.current.Set(s.access.Kubeconfig)
 	s.mux.HandleFunc("GET /access/next", query(s.nextAccess))
 	s.mux.HandleFunc("GET /certificates", query(func(*http.Request) ([]wire.Certificate, error) { return s.plane.Certificates(), nil }))

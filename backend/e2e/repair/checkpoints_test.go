@@ -76,10 +76,9 @@ func TestACheckpointOutlastsResetAndRestart(t *testing.T) {
 func TestPageSavesRestoresAndChoosesATopology(t *testing.T) {
 	o := newOperator(t, "--etcd-members", "1")
 	p := browser.OpenOf(t, o.Playground)
-	// The buttons may be in a closed menu.
 	open := func(id string) {
 		p.WaitFor(browser.JS(`document.querySelector(%s + ":enabled")`, id))
-		browser.Evaluate[bool](p, browser.JS(`(document.querySelector(%s).click(), true)`, id))
+		p.Click(id)
 	}
 	o.do("kubectl create configmap precious")
 

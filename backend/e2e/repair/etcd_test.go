@@ -48,12 +48,21 @@ func TestMembersAreReplacedAddedAndRetired(t *testing.T) {
 	o.awaitWork(3)
 }
 
-func TestASecondMemberJoinsAClusterOfOne(t *testing.T) {
+func TestAClusterOfOneGrows(t *testing.T) {
 	o := newOperator(t, "--etcd-members", "1")
 	// From here until it starts there is no quorum.
 	o.until("etcdctl member add etcd-2 --peer-urls=https://10.0.0.12:2380")
 	o.do("playground member start etcd-2")
 	o.await("etcd-2", func(c wire.Component) bool { return c.Ready })
+
+	t.Log("the API server hears of a learner only once it votes")
+	const commas = `grep etcd-servers "$CLUSTER/cp-1/manifests/kube-apiserver.yaml" | tr -cd , | wc -c`
+	o.until("etcdctl member add etcd-5 --learner --peer-urls=https://10.0.0.15:2380")
+	o.do("playground member start etcd-5")
+	o.await("etcd-5", func(c wire.Component) bool { return c.Ready && c.Member.Learner })
+	o.do(commas, "1")
+	o.until(strings.ReplaceAll(o.manual("Replace a member", 3), "etcd-1", "etcd-5"))
+	o.until(commas, "2")
 	o.awaitWork(1)
 }
 
