@@ -3,16 +3,12 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+	"strconv"
 
-	"go.etcd.io/etcd/api/v3/etcdserverpb"
-	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"golang.org/x/sync/semaphore"
 
@@ -23,8 +19,9 @@ import (
 
 const (
 	faultWipe = "wipe"
-	// landmark is a key that only the playground's start-up writes. Members that have
-	// lost everything and formed an empty cluster lack it.
+	// landmark is a key that only the playground's start-up writes. Wiped members can
+	// form an empty cluster under their old IDs, and even take up the real one's log
+	// half-way. They then lack it, or have it at another revision.
 	landmark = "/registry/clusterrolebindings/" + controlplane.AdminGroup
 )
 
@@ -41,21 +38,22 @@ func (s *sandbox) wipeFault() fault.Definition {
 		FaultKind: wire.FaultKind{Name: faultWipe, Layer: etcdLayer, Summary: "Kills a member and deletes its data. It cannot rejoin until it is replaced.", Destroys: true},
 		Targets:   s.memberTargets, Tell: sentence("has lost its data directory, and cannot rejoin until it is replaced."),
 		Lasting: true, Stage: fault.NeedsMembers, Inject: w.alone(w.wipe), Heal: w.alone(w.replace),
-		Prepare: func(_ context.Context, f *wire.Fault) error {
+		Prepare: func(ctx context.Context, f *wire.Fault) error {
+			f.Options["landmark"] = w.findLandmark(ctx)
 			_, err := w.dataOf(s.faultTarget(f.Target))
 			return err
 		},
-		Repaired: func(ctx context.Context, f wire.Fault) bool { return w.needsNothing(ctx, s.faultTarget(f.Target)) },
+		Repaired: func(ctx context.Context, f wire.Fault) bool { return w.needsNothing(ctx, f, s.faultTarget(f.Target)) },
 	}
 }
 
-func (w wiper) alone(do func(context.Context, controlplane.Component) error) func(context.Context, wire.Fault) error {
+func (w wiper) alone(do func(context.Context, wire.Fault, controlplane.Component) error) func(context.Context, wire.Fault) error {
 	return func(ctx context.Context, f wire.Fault) error {
 		if err := w.busy.Acquire(ctx, 1); err != nil {
 			return err
 		}
 		defer w.busy.Release(1)
-		return do(ctx, w.faultTarget(f.Target))
+		return do(ctx, f, w.faultTarget(f.Target))
 	}
 }
 
@@ -104,7 +102,7 @@ func (w wiper) holdDown(ctx context.Context, members ...controlplane.Component) 
 	})
 }
 
-func (w wiper) wipe(ctx context.Context, c controlplane.Component) error {
+func (w wiper) wipe(ctx context.Context, _ wire.Fault, c controlplane.Component) error {
 	release, err := w.holdDown(ctx, c)
 	defer release()
 	if err != nil {
@@ -122,185 +120,41 @@ func (w wiper) wipe(ctx context.Context, c controlplane.Component) error {
 	})
 }
 
-// needsNothing is true of a member that votes in a cluster with the data, or has left.
-func (w wiper) needsNothing(ctx context.Context, c controlplane.Component) bool {
-	return !slices.Contains(w.plane.Members(), c) || w.askMember(ctx, c, func(ctx context.Context, etcd *clientv3.Client) error {
-		found, err := etcd.Get(ctx, landmark)
-		if err == nil && found.Count == 0 {
-			return fs.ErrNotExist
+// landmarkOn returns the revision at which a member has the landmark, or nothing.
+func (w wiper) landmarkOn(ctx context.Context, c controlplane.Component, options ...clientv3.OpOption) (revision string) {
+	_ = w.askMember(ctx, c, func(ctx context.Context, etcd *clientv3.Client) error {
+		found, err := etcd.Get(ctx, landmark, options...)
+		if err == nil && len(found.Kvs) > 0 {
+			revision = strconv.FormatInt(found.Kvs[0].CreateRevision, 10)
 		}
 		return err
-	}) == nil
+	})
+	return revision
 }
 
-func (w wiper) replace(ctx context.Context, c controlplane.Component) error {
-	if w.needsNothing(ctx, c) {
-		return os.RemoveAll(filepath.Join(w.Dir, spareOf(c)))
+// findLandmark returns the true revision, as soon as an intact member has told it.
+func (w wiper) findLandmark(ctx context.Context) (revision string) {
+	if set, _ := w.faults.Standing.Get(); len(set.Named(faultWipe)) > 0 {
+		return set.Named(faultWipe)[0].Options["landmark"]
 	}
-	var wiped, intact []controlplane.Component
-	for _, member := range w.plane.Members() {
-		if member == c || w.faults.Holds(faultWipe, member.Name) && !w.needsNothing(ctx, member) {
-			wiped = append(wiped, member)
-		} else {
-			intact = append(intact, member)
-		}
-	}
-	for _, needed := range append([]controlplane.Component{c}, intact...) {
-		if set, _ := w.faults.Standing.Get(); (needed == c || len(intact) <= len(w.plane.Members())/2) && (keptDown(set, needed.Name) || set.Has(faultFreeze, needed.Name)) {
-			return fmt.Errorf("that needs %s to run; heal its other faults first", needed.Name)
-		}
-	}
-	// Left to run, these could form an empty cluster of their own.
-	releases := map[controlplane.Component]func(){}
-	for _, member := range wiped {
-		release, err := w.holdDown(ctx, member)
-		defer release()
-		if releases[member] = release; err != nil {
-			return err
-		}
-	}
-	rejoin := []controlplane.Component{c}
-	if len(intact) == 0 {
-		survivor, err := w.restoreSpare(wiped)
-		if err != nil {
-			return err
-		}
-		if err := w.forceCluster(ctx, survivor, releases[survivor]); err != nil || survivor == c {
-			return err
-		}
-	} else if survivor, err := w.lastHope(ctx, intact); err != nil {
-		return err
-	} else if survivor != nil {
-		// The others that have data belong to the old cluster, and must join the new one.
-		for _, member := range intact {
-			release, err := w.holdDown(ctx, member)
-			defer release()
-			if releases[member] = release; err != nil {
-				return err
-			}
-			if member != *survivor {
-				rejoin = append(rejoin, member)
-			}
-		}
-		if err := w.forceCluster(ctx, *survivor, releases[*survivor]); err != nil {
-			return err
-		}
-	}
-	for _, member := range rejoin {
-		if err := w.readmit(ctx, member, wiped, releases[member]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w wiper) restoreSpare(members []controlplane.Component) (controlplane.Component, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	members := w.plane.Members()
+	answers := make(chan string, len(members))
 	for _, c := range members {
-		if _, err := os.Stat(filepath.Join(w.Dir, spareOf(c))); err == nil {
-			return c, w.withData(c, func(root *os.Root, data string) error {
-				return errors.Join(root.RemoveAll(data), root.MkdirAll(filepath.Dir(data), 0o700), root.Rename(spareOf(c), data))
-			})
-		}
+		go func() { answers <- w.landmarkOn(ctx, c, clientv3.WithSerializable()) }()
 	}
-	return controlplane.Component{}, errors.New(`no member has any data left; restore a snapshot, or run "playground reset"`)
+	for left := len(members); left > 0 && revision == ""; left-- {
+		revision = <-answers
+	}
+	return revision
 }
 
-// lastHope returns nil if the intact members are a quorum, and otherwise the one that
-// has the most data. A member without a quorum serves no client after a restart, so
-// where none answers, the first has to do.
-func (w wiper) lastHope(ctx context.Context, intact []controlplane.Component) (*controlplane.Component, error) {
-	if len(intact) > len(w.plane.Members())/2 {
-		return nil, nil
+// needsNothing is true of a member that has left, or votes in a cluster with the true data.
+func (w wiper) needsNothing(ctx context.Context, f wire.Fault, c controlplane.Component) bool {
+	if !slices.Contains(w.plane.Members(), c) {
+		return true
 	}
-	best, most := intact[0], uint64(0)
-	for _, c := range intact {
-		// Wiped members that are already removed do not count against the quorum.
-		if w.askMember(ctx, c, readsWithQuorum) == nil {
-			return nil, nil
-		}
-		if status, err := w.memberStatus(ctx, c); err == nil && status.RaftIndex > most {
-			best, most = c, status.RaftIndex
-		}
-	}
-	return &best, ctx.Err()
-}
-
-// forceCluster makes a member that is held down the only one. The API server and its
-// clients are restarted, since they may have seen revisions that are now gone.
-func (w wiper) forceCluster(ctx context.Context, c controlplane.Component, release func()) error {
-	defer w.faults.Impose(extraFlags(c, "--force-new-cluster"))()
-	release()
-	if err := persist(ctx, func() error { return w.askMember(ctx, c, readsWithQuorum) }); err != nil {
-		return fmt.Errorf("cannot force a new cluster from %s: %w", c.Name, err)
-	}
-	for _, other := range w.plane.Components() {
-		if other.Program != controlplane.Etcd {
-			_ = w.killOnce(ctx, other)
-			w.endBackOff(ctx, other)
-		}
-	}
-	return nil
-}
-
-// readmit removes the dead members, adds one that is held down as a learner, starts it
-// empty and promotes it.
-func (w wiper) readmit(ctx context.Context, c controlplane.Component, dead []controlplane.Component, release func()) error {
-	if _, err := w.findLeader(ctx); err != nil {
-		return err
-	}
-	var added *clientv3.MemberAddResponse
-	if err := persist(ctx, func() error {
-		return w.withLeader(ctx, func(ctx context.Context, etcd *clientv3.Client) error {
-			list, err := etcd.MemberList(ctx)
-			if err != nil {
-				return err
-			}
-			for _, member := range list.Members {
-				if owner := w.ownerOf(member); owner == c || slices.Contains(dead, owner) && w.pid(owner) == 0 {
-					if _, err := etcd.MemberRemove(ctx, member.ID); err != nil {
-						return err
-					}
-				}
-			}
-			added, err = etcd.MemberAddAsLearner(ctx, []string{c.PeerURL()})
-			return err
-		})
-	}); err != nil {
-		return fmt.Errorf("cannot add %s again: %w", c.Name, err)
-	}
-	if err := w.withData(c, (*os.Root).RemoveAll); err != nil {
-		return err
-	}
-	var cluster []string
-	for _, member := range added.Members {
-		for _, url := range member.PeerURLs {
-			cluster = append(cluster, cmp.Or(member.Name, w.ownerOf(member).Name, fmt.Sprintf("%x", member.ID))+"="+url)
-		}
-	}
-	defer w.faults.Impose(extraFlags(c, "--initial-cluster-state=existing", "--initial-cluster="+strings.Join(cluster, ",")))()
-	release()
-	if err := persist(ctx, func() error {
-		// Its log can be up to date before it serves, and a voter that is still starting can cost the quorum.
-		if _, err := w.memberStatus(ctx, c); err != nil {
-			return err
-		}
-		return w.withLeader(ctx, func(ctx context.Context, etcd *clientv3.Client) error {
-			if _, err := etcd.MemberPromote(ctx, added.Member.ID); !errors.Is(err, rpctypes.ErrMemberNotLearner) {
-				return err
-			}
-			return nil
-		})
-	}); err != nil {
-		return fmt.Errorf("cannot promote %s: %w", c.Name, err)
-	}
-	return persist(ctx, func() error { return w.askMember(ctx, c, readsWithQuorum) })
-}
-
-func (w wiper) ownerOf(member *etcdserverpb.Member) controlplane.Component {
-	for _, c := range w.plane.Members() {
-		if slices.Contains(member.PeerURLs, c.PeerURL()) {
-			return c
-		}
-	}
-	return controlplane.Component{}
+	revision := w.landmarkOn(ctx, c)
+	return revision != "" && revision == cmp.Or(f.Options["landmark"], revision)
 }

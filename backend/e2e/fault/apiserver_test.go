@@ -58,7 +58,8 @@ func TestAPIServerFaults(t *testing.T) {
 			return nil
 		})
 		p.comesToPrint("trace --json", `"code":429`)
-		p.refuses("kubectl get pods --as system:serviceaccount:playground-faults:noisy-client", "Forbidden")
+		// Queuing is fair: the learner shares the level, and still gets through.
+		p.do("kubectl get namespaces")
 		p.do("heal flood")
 		if after := p.do(level); after != before {
 			t.Errorf("the level was %s, and is %s", before, after)

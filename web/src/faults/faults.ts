@@ -12,6 +12,10 @@ import { StandingList } from "./standing";
 /** Fetched for each use, since its targets come and go. */
 const catalogue = (): Promise<FaultKind[]> => get("/api/faults");
 
+/** A worker shows a node's fault best, and does not take the control plane with it. */
+const likeliest = (offers: Offer[]): Offer =>
+  offers.find(({ kind, target }) => kind.layer === "Node" && target.startsWith("node-")) ?? (offers[0] as Offer);
+
 /** The Break button and its dialog. */
 export class Faults implements Part {
   private readonly opener = find<HTMLButtonElement>("#break");
@@ -76,7 +80,7 @@ export class Faults implements Part {
   private chip(layer: string, name: string, offers: Offer[]): HTMLElement {
     const choose = () => {
       for (const other of this.layers.querySelectorAll("button")) other.ariaPressed = String(other === chip);
-      const form = new FaultForm(offers[0] as Offer, offers).element;
+      const form = new FaultForm(likeliest(offers), offers).element;
       this.chosen.replaceChildren(el("h3", "", name, el("span", "muted", ` · ${layer}`)), form);
       // The form comes after every chip, which is a long way by keyboard.
       find<HTMLElement>("select, input, button", form).focus();

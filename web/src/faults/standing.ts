@@ -33,6 +33,7 @@ export class StandingList {
     const heal = button("button", () => void this.outcome.run(heal, `Healing ${title(fault)}…`, request), "Heal");
     heal.ariaLabel = `Heal ${title(fault)}`;
     heal.title = `playground heal ${fault.name} ${fault.target}`;
-    return toned("bad", el("li", "", mark(), el("b", "", title(fault)), heal, el("span", "", fault.summary)));
+    const summary = fault.summary?.replace(`${title(fault)}. `, "");
+    return toned("bad", el("li", "", mark(), el("b", "", title(fault)), heal, el("span", "", summary)));
   }
 }
