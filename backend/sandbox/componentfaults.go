@@ -53,6 +53,13 @@ func (s *sandbox) componentFaults() []fault.Definition {
 
 func keptDown(set fault.Set, component string) bool { return set.Has(faultStop, component) }
 
+// isHeld reports whether a component is stopped or frozen, or its machine is off.
+func (s *sandbox) isHeld(c controlplane.Component) bool {
+	set, _ := s.faults.Standing.Get()
+	m := s.fleet.get(c.Node.Name)
+	return keptDown(set, c.Name) || set.Has(faultFreeze, c.Name) || m == nil || m.life.Err() != nil
+}
+
 // extraFlags is imposed to start a component with flags that must not stay in its manifest.
 func extraFlags(c controlplane.Component, flags ...string) wire.Fault {
 	return wire.Fault{Name: imposedFlags, Target: c.Name, Options: map[string]string{imposedFlags: strings.Join(flags, " ")}}

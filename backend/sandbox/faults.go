@@ -32,6 +32,11 @@ func (s *sandbox) startFaults() error {
 		return err
 	}
 	s.faults.Definitions = slices.Concat(s.componentFaults(), cloud.faults(), s.etcdFaults(), api, s.nodeFaults())
+	for at, d := range s.faults.Definitions {
+		if d.Stage >= fault.NeedsQuorum {
+			s.faults.Definitions[at] = s.onTrueData(d)
+		}
+	}
 	s.faults.File = filepath.Join(s.plane.Dir, "faults.json")
 	s.faults.Note = s.noteFault
 	s.faults.Nudge = func(ctx context.Context) { s.endBackOff(ctx, s.plane.Components()...) }

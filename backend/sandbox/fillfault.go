@@ -120,16 +120,22 @@ func (s *sandbox) setQuota(ctx context.Context, c controlplane.Component, quota 
 	if err := s.plane.SetFlags(c, map[string]string{quotaFlag: quota}); err != nil || silent != nil || before.Leader == 0 {
 		return err
 	}
+	reading, cancel := context.WithTimeout(ctx, memberPatience)
+	defer cancel()
+	if awaitEffect(reading, func() bool { return s.pid(c) != pid || s.agentHasRead(c) }) != nil {
+		// Its node's agent is down, and will restart it on its return.
+		return ctx.Err()
+	}
 	patient, cancel := context.WithTimeout(ctx, restartPatience)
 	defer cancel()
 	// A polite stop takes seconds. It is worth them only to a leader, which hands over.
-	if before.Leader != before.Header.MemberId && awaitEffect(patient, func() bool { return s.agentHasRead(c) }) == nil && s.pid(c) == pid {
+	if before.Leader != before.Header.MemberId && s.pid(c) == pid {
 		_ = s.killOnce(patient, c)
 	}
 	if awaitEffect(patient, func() bool { return s.pid(c) != pid }) == nil {
 		// Another fault may keep it from coming back, which is not this one's concern.
 		_ = persist(patient, func() error {
-			if set, _ := s.faults.Standing.Get(); keptDown(set, c.Name) || set.Has(faultFreeze, c.Name) {
+			if s.isHeld(c) {
 				return nil
 			}
 			_, err := s.memberStatus(patient, c)

@@ -32,7 +32,7 @@ func (w wiper) replace(ctx context.Context, f wire.Fault, c controlplane.Compone
 		}
 	}
 	for _, needed := range append([]controlplane.Component{c}, intact...) {
-		if set, _ := w.faults.Standing.Get(); (needed == c || len(intact) <= len(w.plane.Members())/2) && (keptDown(set, needed.Name) || set.Has(faultFreeze, needed.Name)) {
+		if (needed == c || len(intact) <= len(w.plane.Members())/2) && w.isHeld(needed) {
 			return fmt.Errorf("that needs %s to run; heal its other faults first", needed.Name)
 		}
 	}

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -157,4 +158,31 @@ func (w wiper) needsNothing(ctx context.Context, f wire.Fault, c controlplane.Co
 	}
 	revision := w.landmarkOn(ctx, c)
 	return revision != "" && revision == cmp.Or(f.Options["landmark"], revision)
+}
+
+// onTrueData keeps a fault that lives in etcd from being started, healed or taken for
+// repaired while an empty cluster may be answering in place of the real one.
+func (s *sandbox) onTrueData(d fault.Definition) fault.Definition {
+	doubt := func() error {
+		members := s.plane.Members()
+		if wiped := slices.DeleteFunc(componentNames(members), func(name string) bool { return !s.faults.Holds(faultWipe, name) }); len(wiped) > len(members)/2 {
+			return errors.New("most of etcd's members are wiped; heal those first")
+		}
+		return nil
+	}
+	plain := d
+	d.Prepare = func(ctx context.Context, f *wire.Fault) error {
+		if err := doubt(); err != nil {
+			return err
+		}
+		return plain.Prepare(ctx, f)
+	}
+	d.Heal = func(ctx context.Context, f wire.Fault) error {
+		if err := doubt(); err != nil {
+			return err
+		}
+		return plain.Heal(ctx, f)
+	}
+	d.Repaired = func(ctx context.Context, f wire.Fault) bool { return plain.Repaired(ctx, f) && doubt() == nil }
+	return d
 }

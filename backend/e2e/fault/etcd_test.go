@@ -210,9 +210,19 @@ func TestWipedMembersAreReplaced(t *testing.T) {
 		replaced(p, before, "etcd-2")
 	})
 
+	p.step("one, by hand", func(_ *testing.T, p plane) {
+		before := p.raftMembers()
+		p.do("break wipe etcd-3")
+		p.comesToPrint(fmt.Sprintf("etcdctl member remove %x", before["etcd-3"].ID), "removed")
+		p.comesToPrint("etcdctl member add etcd-3 --peer-urls https://10.0.0.13:2380", "added")
+		p.do("member start etcd-3")
+		p.awaitFaults()
+		replaced(p, before, "etcd-3")
+	})
+
 	p.step("a majority, under other faults", func(_ *testing.T, p plane) {
 		before := p.raftMembers()
-		for _, line := range []string{"dead-apiservice", "wipe etcd-1", "wipe etcd-3", "stop etcd-2"} {
+		for _, line := range []string{"fill etcd", "wipe etcd-1", "wipe etcd-3", "stop etcd-2"} {
 			p.do("break " + line)
 		}
 		p.refuses("heal wipe etcd-1", "needs etcd-2 to run")
@@ -222,11 +232,17 @@ func TestWipedMembersAreReplaced(t *testing.T) {
 
 	p.step("all", func(_ *testing.T, p plane) {
 		before := p.raftMembers()
-		for _, name := range []string{"etcd-1", "etcd-2", "etcd-3"} {
-			p.do("break wipe " + name)
+		for _, line := range []string{"dead-apiservice", "stop etcd-1", "stop etcd-2", "wipe etcd-1", "wipe etcd-2", "wipe etcd-3"} {
+			p.do("break " + line)
 		}
+		// Together they form an empty cluster, in which no fault may pass for repaired.
+		p.do("heal stop etcd-1")
+		p.do("heal stop etcd-2")
+		p.comesToPrint("etcdctl get /registry/configmaps/default/precious -w fields", `"Count" : 0`)
+		p.refuses("heal dead-apiservice", "wiped")
 		p.do("heal --all")
 		replaced(p, before, "etcd-1", "etcd-2")
+		p.refuses("kubectl get apiservice v1.widgets.playground.example", "NotFound")
 	})
 
 	p.step("nothing outside the sandbox", func(t *testing.T, p plane) {

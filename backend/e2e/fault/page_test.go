@@ -16,7 +16,7 @@ func TestPageBreaksAndHeals(t *testing.T) {
 	page := browser.OpenOf(t, p.Playground)
 	page.ExpectRefusal("/api/break")
 
-	page.Click(`[data-place="kube-scheduler"]`)
+	page.Click(`[data-inspect="kube-scheduler"]`)
 	page.WaitFor(`document.querySelector(".fault-picker select:enabled")`)
 	page.Choose(".fault-picker select", "stop")
 	page.WaitForText(".fault-panel .fault-command", "playground break stop kube-scheduler")
