@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/util/connrotation"
 
 	"controlplane.example/playground/backend/gate"
+	"controlplane.example/playground/backend/rewatch"
 )
 
 // link is an agent's way to the API server.
@@ -37,16 +38,27 @@ func (l *link) open(api *rest.Config, version string) (*rest.Config, error) {
 		if err != nil {
 			return nil, err
 		}
-		return gate.Hold(conn, &l.held), nil
+		return abrupt{gate.Hold(conn, &l.held), conn}, nil
 	})
 	// client-go would keep a transport of its own making, and its goroutines, beyond the agent's end.
 	l.transport = utilnet.SetTransportDefaults(&http.Transport{TLSClientConfig: tlsConfig, DialContext: l.dialer.DialContext, DisableCompression: true})
 	return &rest.Config{
-		Host: api.Host, Transport: l, UserAgent: "kubelet/" + version,
+		Host: api.Host, Transport: rewatch.Wrap(l), UserAgent: "kubelet/" + version,
 		ContentConfig: rest.ContentConfig{ContentType: kruntime.ContentTypeProtobuf},
 		// A pod has one request in flight at most, which is limit enough.
 		QPS: -1,
 	}, nil
+}
+
+// abrupt closes even while it is held, as the sockets of a process that ends do.
+type abrupt struct {
+	net.Conn
+	socket net.Conn
+}
+
+func (c abrupt) Close() error {
+	defer c.socket.Close()
+	return c.Conn.Close()
 }
 
 // RoundTrip waits before it dials, so that a watch goes on as soon as the link does,

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	nodeutil "k8s.io/component-helpers/node/util"
+
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -115,6 +117,9 @@ func (a *api) nodes(ctx context.Context) (all []metav1.Object, _ error) {
 	}
 	before, after := a.sampler.window(ctx)
 	for _, n := range nodes.Items {
+		if _, ready := nodeutil.GetNodeCondition(&n.Status, v1.NodeReady); ready != nil && ready.Status == v1.ConditionUnknown {
+			continue
+		}
 		total := v1.ResourceList{v1.ResourceCPU: resource.Quantity{}, v1.ResourceMemory: resource.Quantity{}}
 		for _, pod := range after.pods {
 			if m, ok := podMetrics(pod, before, after); ok && pod.Pod.Spec.NodeName == n.Name {

@@ -70,6 +70,9 @@ func (r *randomRun) checkInvariants() {
 	check("no process has leaked", r.noProcessLeaks)
 	check("no container has leaked", r.noContainerLeaks)
 	r.play("traffic stop")
+	if r.noGoroutineLeaks() == nil {
+		r.T.Error("the goroutines of running pods go unnoticed, so a leak would too")
+	}
 	r.Do("delete deployments,pods --all --wait=false")
 	check("no goroutine has leaked", r.noGoroutineLeaks)
 }

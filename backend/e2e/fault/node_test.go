@@ -41,6 +41,8 @@ func TestALostNodeIsOffOrStoppedOrIsolated(t *testing.T) {
 			b.awaitNode(node, nodeSilent, "node.kubernetes.io/unreachable:NoExecute")
 		}
 
+		b.AwaitText("<unknown>", "top nodes")
+
 		b.T.Log("the pods are replaced elsewhere, and nobody is there to end the old ones")
 		const webNodes = "-o=jsonpath={.items[*].spec.nodeName}"
 		b.AwaitOutput("node-1 node-2 node-3 node-4 node-4 node-4", "get", "pods", "-l=app=web", "--sort-by=.spec.nodeName", webNodes)
