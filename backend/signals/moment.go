@@ -82,7 +82,7 @@ func (p past) baseline(c Component, family string, periods int) tap.Family {
 			}
 		}
 	}
-	if c.Vitals.Started.After(p[0].Time.Add(-Period)) {
+	if !c.Vitals.Started.Before(p[0].Time.Add(-Period)) {
 		return tap.Family{}
 	}
 	return earliest.Metrics[family]
