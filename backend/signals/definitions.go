@@ -46,9 +46,9 @@ func definitions(limits Limits) []definition {
 		measure: p99(wire.ComponentEtcd, tap.MetricFsync, "The disks keep up", "%s has a slow disk", "%s has a very slow disk"),
 	}, {
 		Signal: wire.Signal{
-			ID: wire.SignalSize, Title: "etcd size, of its quota", Unit: wire.UnitPercent, Thresholds: above{warnAbove(75)},
+			ID: wire.SignalSize, Title: "etcd size, of its quota", Unit: wire.UnitPercent, Thresholds: above{warnAbove(75), troubleAbove(100)},
 			Help:   "At the quota, etcd refuses all writes.",
-			Rule:   "Over 75% is a warning. Only a defragmentation shrinks the file.",
+			Rule:   "Over 75% is a warning, and over 100% is trouble. Only a defragmentation shrinks the file.",
 			Source: tap.MetricSize + " and " + tap.MetricQuota + " of each member",
 		},
 		measure: size,
@@ -64,10 +64,10 @@ func definitions(limits Limits) []definition {
 		Signal: wire.Signal{
 			ID: wire.SignalWrites, Title: "API write latency, p99", Unit: wire.UnitSeconds, Thresholds: above{warnAbove(1)},
 			Help:   "Queueing, admission and etcd together.",
-			Rule:   "Over 1 s is a warning. A write counts when it ends.",
+			Rule:   "Over 1 s is a warning. A write counts when it ends, even if it fails.",
 			Source: tap.MetricRequests + " of the verbs that write, over the last 10 s",
 		},
-		measure: p99(wire.ComponentAPIServer, tap.MetricRequests, "Writes are quick", "%s writes slowly"),
+		measure: p99(wire.ComponentAPIServer, tap.MetricRequests, "Writes are answered in time", "%s writes slowly"),
 	}, {
 		Signal: wire.Signal{
 			ID: wire.SignalFlowControl, Title: "Flow control: queued, in flight", Unit: wire.UnitCount,

@@ -145,7 +145,7 @@ func TestThresholds(t *testing.T) {
 	r.report(1, "etcd", metrics{tap.MetricSize: {Value: 3 << 20}, tap.MetricQuota: {Value: 4 << 20}})
 	r.expect(wire.SignalSize, wire.LevelOK, "3.0 MiB of 4.0 MiB")
 	r.report(1, "etcd", metrics{tap.MetricSize: {Value: 3<<20 + 1}, tap.MetricQuota: {Value: 4 << 20}})
-	r.expect(wire.SignalSize, wire.LevelWarning, "etcd is near or at its quota")
+	r.expect(wire.SignalSize, wire.LevelWarning, "etcd nears its quota")
 	r.add(Moment{Nodes: []Node{{"node-1", new(11 * time.Second), new(31 * time.Second)}, {Name: "node-2"}}})
 	r.expect(wire.SignalRelist, wire.LevelWarning, "node-1 has a slow runtime")
 	r.expect(wire.SignalProxySync, wire.LevelWarning, "node-1 lags behind")

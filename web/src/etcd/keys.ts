@@ -93,6 +93,7 @@ export class Keys {
 
   private show(query: KeyQuery, tree: KeyTree): void {
     const rows = tree.rows ?? [];
+    this.tree.element.classList.toggle("found", Boolean(query.search));
     this.tree.show(rows);
     this.value.showTree(tree, query.revision);
     this.empty.hidden = rows.length > 0;

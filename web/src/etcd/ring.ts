@@ -29,11 +29,12 @@ function between(from: Point, to: Point, shift: number): [Point, Point] {
   return [end(from, rim), end(to, -rim)];
 }
 
+const degrees = (from: Point, to: Point): number => (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
+
 function arrow([from, to]: [Point, Point]): SVGElement[] {
-  const degrees = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
   return [
     svg("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y }),
-    svg("path", { d: "M1 0l-9 4.5v-9z", transform: `translate(${to.x} ${to.y}) rotate(${degrees})` }),
+    svg("path", { d: "M1 0l-9 4.5v-9z", transform: `translate(${to.x} ${to.y}) rotate(${degrees(from, to)})` }),
   ];
 }
 
@@ -72,8 +73,9 @@ export class Ring {
       };
       links.push(svg("g", data, ...arrow(line)));
       const [from, to] = between(leader, here, 8);
-      const turn = (Math.atan((to.y - from.y) / (to.x - from.x)) * 180) / Math.PI;
-      const below = to.x > from.x;
+      const heading = degrees(from, to);
+      const below = Math.abs(heading) <= 90;
+      const turn = below ? heading : heading + 180;
       const transform = `translate(${(from.x + to.x) / 2} ${(from.y + to.y) / 2}) rotate(${turn})`;
       labels.push(svg("text", { class: "raft-label", y: below ? 10 : -2, transform }, words));
       if (member.progress.match > (this.matched.get(member.name) ?? Number.POSITIVE_INFINITY)) this.send(line);

@@ -19,7 +19,7 @@ export function replication({ progress, raft }: RaftMember): { flowing: boolean;
   if (progress.state === "snapshot") return { flowing, words: "snapshot" };
   // A new leader starts from zero, which says nothing of the member's log.
   if (progress.match === 0) return { flowing, words: "no reply yet" };
-  return { flowing, words: progress.behind ? `${progress.behind} behind` : `has entry ${progress.match}` };
+  return { flowing, words: progress.behind ? `${progress.behind} behind` : `at ${progress.match}` };
 }
 
 /** Whether the cluster can commit, and what it would take to stop it. */

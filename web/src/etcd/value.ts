@@ -10,7 +10,7 @@ import { choice } from "./choice";
 /** The sandbox's first and largest number of versions. */
 const VERSIONS = { first: 20, most: 1000 };
 /** A line of sixteen bytes needs this many rem. */
-const WIDE_DUMP = 41;
+const WIDE_DUMP = 38;
 
 function scroller(className: string, label: string): HTMLElement {
   const pre = el("pre", className);

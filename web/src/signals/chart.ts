@@ -11,7 +11,7 @@ const LEAST_TOP = 2;
 
 /** A line's look. A member or node keeps its own, whichever others there are. */
 export function pen(series: SignalSeries, index: number): { token: string; dash: number[] } {
-  if (series.bad) return { token: valuesOf(series).some(Boolean) ? "--bad" : "--line-strong", dash: [] };
+  if (series.bad) return { token: valuesOf(series).some(Boolean) ? "--bad" : "--muted", dash: [] };
   const [, kind, number] = series.name.match(/^(etcd|node|cp)-(\d+)$/) ?? [];
   const n = number ? Number(number) + (kind === "cp" ? 12 : -1) : index;
   return { token: HUES[n % HUES.length] ?? "--accent", dash: DASHES[n % DASHES.length] ?? [] };

@@ -92,7 +92,7 @@ class SignalsView implements StageView {
       having("silent") && count(having("silent"), "gap"),
     ];
     toned(LEVELS[worst].tone, this.pill);
-    setText(this.summary, words.filter(Boolean).join(", ") || "No warnings");
+    setText(this.summary, words.filter(Boolean).slice(0, 2).join(", ") || "No warnings");
     // A chart has its new scale once this task's drawing is done.
     queueMicrotask(() => this.point(this.pointed));
   }
