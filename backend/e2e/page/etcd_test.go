@@ -118,9 +118,9 @@ func TestPageShowsEtcd(t *testing.T) {
 	p.Fill("#etcd-search", " ")
 	p.WaitForText(`.etcd-row[title="/many/"]`, "10000")
 	p.Click(`.etcd-row[title="/many/"]`)
-	p.WaitForText(".etcd-row.more", "9800 left")
-	p.Do(chromedp.Evaluate[chromedp.Void](`document.querySelector(".etcd-row.more").click()`))
-	p.WaitForText(".etcd-row.more", "9200 left")
+	p.WaitForText(".etcd-more", "9800 left")
+	p.Do(chromedp.Evaluate[chromedp.Void](`document.querySelector(".etcd-more").click()`))
+	p.WaitForText(".etcd-more", "9200 left")
 	pickEtcdKey(p, "many/9999", "/many/9999")
 	p.WaitForText(".etcd-explanation", `Encrypted at rest`)
 	if code, body := playground.Post(t, "/api/etcd/value", `{"key":"a\\q"}`); code != http.StatusBadRequest || !strings.Contains(body, "backslash") {

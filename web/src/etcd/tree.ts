@@ -49,7 +49,7 @@ export class Tree {
     item.id = `etcd-row-${this.serial++}`;
     item.role = "treeitem";
     item.title = row.key;
-    item.classList.toggle("more", Boolean(row.more));
+    item.classList.toggle("etcd-more", Boolean(row.more));
     item.addEventListener("click", () => this.activate(row));
     return item;
   }

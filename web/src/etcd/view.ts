@@ -21,7 +21,6 @@ export function openEtcdView(host: HTMLElement, page: Page): StageView {
     arrange();
   });
   const { keys, raft } = halves;
-  host.classList.add("etcd");
   host.append(
     keys.poller.problem,
     raft.poller.problem,
