@@ -77,6 +77,9 @@ func TestPageShowsEtcd(t *testing.T) {
 	if text := p.Text(".etcd-decoded"); strings.Contains(text, "green") {
 		t.Errorf("the first version has a later label: %s", text)
 	}
+	p.Click("#etcd-inspect")
+	p.WaitForText("#inspector-title", "door")
+	p.Click("#inspector-close")
 
 	t.Log("Markup and binary keys stay text.")
 	const markup = `<img src=x onerror="document.title='owned'">`
