@@ -186,10 +186,10 @@ export class Editor {
     if (!dryRun) {
       this.applyButton.classList.remove("beckon");
       remember("applied", "yes");
+      this.onApply();
     }
     this.workspace.flush();
     this.problems.setRefused([]);
-    this.onApply();
     showMessage("busy", dryRun ? "Asking the API server…" : "Applying…");
     try {
       const results = (await apply(sent.toString(), dryRun)).results ?? [];

@@ -37,7 +37,7 @@ export class Workspace {
   private timer: number | undefined;
   /** The learner's own file, to return to after an edit. */
   private own = recall("file") || MAIN_FILE;
-  /** Whether the open file holds typing that nothing else has a copy of. */
+  /** Whether the text was typed here or its file removed, so that it is kept if something replaces it. */
   private typed = false;
   /** The text that each file last left with the browser. */
   private readonly stashed = new WeakMap<OpenFile, string>();
@@ -181,6 +181,7 @@ export class Workspace {
     const kept = this.stashed.get(file);
     if (dirty || this.drafts.unsaved(name)?.text === (kept ?? text))
       this.drafts.setUnsaved(name, dirty ? { text, base } : undefined);
+    if (file === this.file && !base && !dirty) this.typed = true;
     if (dirty) this.stashed.set(file, text);
     this.listener.changed();
   }
