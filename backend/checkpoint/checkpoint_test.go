@@ -27,7 +27,7 @@ func put(t *testing.T, file, text string) {
 func expect(t *testing.T, file, wanted string) {
 	t.Helper()
 	if text, _ := os.ReadFile(file); string(text) != wanted {
-		t.Errorf("%s holds %q, not %q", file, text, wanted)
+		t.Errorf("%s holds %.40q, not %.40q", file, text, wanted)
 	}
 }
 
@@ -36,6 +36,8 @@ func TestRestoreBringsBackAllButWhatIsKept(t *testing.T) {
 	store, folder := Store(root+"/store"), root+"/cluster"
 	put(t, folder+"/etcd/db", "then")
 	put(t, folder+"/volumes/a", "then")
+	holes := strings.Repeat("\x00", 1<<17)
+	put(t, folder+"/wal", holes+"entry"+holes)
 	must(t, os.Symlink("etcd/db", folder+"/link"))
 	_, err := store.Save("one", wire.Topology{}, func(dir string) error {
 		return Copy(folder, dir, func(path string) bool { return path == "volumes" })
@@ -46,7 +48,7 @@ func TestRestoreBringsBackAllButWhatIsKept(t *testing.T) {
 			put(t, folder+"/"+name, "now")
 		}
 		must(t, store.Restore("one", folder, "volumes"))
-		for name, wanted := range map[string]string{"etcd/db": "then", "link": "then", "volumes/a": "now", "extra": ""} {
+		for name, wanted := range map[string]string{"etcd/db": "then", "link": "then", "volumes/a": "now", "extra": "", "wal": holes + "entry" + holes} {
 			expect(t, folder+"/"+name, wanted)
 		}
 	}

@@ -1,11 +1,13 @@
 package checkpoint
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Copy copies the directories, files and links under from, but for the paths that
@@ -45,11 +47,28 @@ func copyFile(from, to string) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
+	return errors.Join(copySparsely(target, source), target.Close())
 }
 
-// flush puts a tree on disk, and returns the size of its files.
+// copySparsely leaves holes for zeros, which are most of what etcd allocates.
+func copySparsely(target *os.File, source io.Reader) error {
+	block, zeros := make([]byte, 64<<10), make([]byte, 64<<10)
+	for size := int64(0); ; {
+		n, err := source.Read(block)
+		if errors.Is(err, io.EOF) {
+			return target.Truncate(size)
+		}
+		if err == nil && !bytes.Equal(block[:n], zeros[:n]) {
+			_, err = target.WriteAt(block[:n], size)
+		}
+		if err != nil {
+			return err
+		}
+		size += int64(n)
+	}
+}
+
+// flush puts a tree on disk, and returns the space that its files take.
 func flush(dir string) (size int64, _ error) {
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Type() == fs.ModeSymlink {
@@ -61,7 +80,7 @@ func flush(dir string) (size int64, _ error) {
 		}
 		defer file.Close()
 		if info, err := file.Stat(); err == nil && !info.IsDir() {
-			size += info.Size()
+			size += 512 * info.Sys().(*syscall.Stat_t).Blocks
 		}
 		return file.Sync()
 	})
