@@ -13,6 +13,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/cert"
+
+	"controlplane.example/playground/backend/rewatch"
 )
 
 // EgressVariable names the egress selector file that the API server must use.
@@ -90,7 +92,7 @@ func (p *Plane) IssuerTLS() (*tls.Config, error) {
 // REST returns an API client configuration for a key pair, with no rate limit.
 func (p *Plane) REST(pair string) *rest.Config {
 	return &rest.Config{
-		Host: p.APIURL(), QPS: -1, DisableCompression: true,
+		Host: p.APIURL(), QPS: -1, DisableCompression: true, WrapTransport: rewatch.Wrap,
 		ContentConfig:   rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
 		TLSClientConfig: rest.TLSClientConfig{CAFile: p.path(certFile(ClusterCA)), CertFile: p.path(certFile(pair)), KeyFile: p.path(keyFile(pair))},
 	}

@@ -2,6 +2,7 @@ package controlplane
 
 import (
 	"context"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"go.etcd.io/etcd/client/pkg/v3/transport"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/grpclog"
 )
 
 // memberPatience is how long etcdctl's choice of a member waits for each.
@@ -45,6 +47,8 @@ func EtcdctlDefault(flag string) string {
 	if err != nil {
 		return urls[0]
 	}
+	// A member that is down is no news here. etcdctl sets its own logger later.
+	grpclog.SetLoggerV2(grpclog.NewLoggerV2(io.Discard, io.Discard, io.Discard))
 	var answering []string
 	for _, url := range urls {
 		if status, err := askStatus(url, credentials.NewTLS(config)); err == nil && !status.IsLearner {

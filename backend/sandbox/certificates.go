@@ -66,6 +66,7 @@ func (s *sandbox) present(ctx context.Context, name string) error {
 		time.AfterFunc(time.Second, agent.Reconnect)
 	case controlplane.IsAPIServers(name):
 		// Nothing else ends its open connections.
+		s.endBackOff(ctx, s.plane.Copies(wire.ComponentAPIServer)...)
 		for _, server := range s.plane.Copies(wire.ComponentAPIServer) {
 			if pid := s.pid(server); pid != 0 {
 				_ = syscall.Kill(pid, syscall.SIGKILL)

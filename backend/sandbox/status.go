@@ -91,7 +91,7 @@ func (s *sandbox) componentStatus(ctx context.Context, c controlplane.Component)
 	switch static, outage := s.staticPod(c), s.fleet.get(c.Node.Name).outage(); {
 	case outage != "" && status.PID == 0:
 		// What the agent last knew is stale.
-		status.State, status.Message = outage, c.Node.Name+" has no working agent to start it"
+		status.State, status.Message = outage, "it cannot start while "+c.Node.Name+" is out of action"
 	case static.Err != nil:
 		status.State, status.Message = badManifest, static.Err.Error()
 	case static.Pod == nil:

@@ -26,6 +26,9 @@ func TestMembersAreReplacedAddedAndRetired(t *testing.T) {
 	t.Log("replace the member that etcdctl talks to")
 	o.until(o.manual("Replace a member", 1))
 	o.until("playground logs etcd-1", "permanently removed")
+	if out := o.do("etcdctl get nothing"); out != "" {
+		t.Errorf("with etcd-1 gone, etcdctl says %s", out)
+	}
 	o.changeMembers(o.manual("Replace a member", 2), "etcd.old", "etcdctl member promote")
 	o.await("etcd-1", func(c wire.Component) bool { return c.Ready && c.Member.Learner })
 	o.awaitWork(1)
