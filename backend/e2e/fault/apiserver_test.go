@@ -99,7 +99,7 @@ func TestAPIServerFaults(t *testing.T) {
 	p.step("a dead APIService keeps a namespace, even over a restart", func(t *testing.T, p plane) {
 		p.do("kubectl create namespace doomed")
 		p.do("break dead-apiservice")
-		p.comesToRefuse("kubectl api-resources", "widgets.playground.example")
+		p.comesToRefuse("kubectl get --raw /apis/widgets.playground.example/v1", "ServiceUnavailable")
 		p.Stop()
 		p = plane{testbed.StartOn(t, p.Binary, p.Dir), t}
 		p.awaitFaults("dead-apiservice on kube-apiserver")
@@ -115,6 +115,6 @@ func TestAPIServerFaults(t *testing.T) {
 			t.Errorf("heal --all printed %s", out)
 		}
 		p.comesToRefuse("kubectl get namespace doomed", "NotFound")
-		p.do("kubectl api-resources")
+		p.refuses("kubectl get --raw /apis/widgets.playground.example/v1", "NotFound")
 	})
 }

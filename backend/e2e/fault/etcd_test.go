@@ -210,22 +210,12 @@ func TestWipedMembersAreReplaced(t *testing.T) {
 		replaced(p, before, "etcd-2")
 	})
 
-	p.step("one, by hand", func(_ *testing.T, p plane) {
-		before := p.raftMembers()
-		p.do("break wipe etcd-3")
-		p.comesToPrint(fmt.Sprintf("etcdctl member remove %x", before["etcd-3"].ID), "removed")
-		p.comesToPrint("etcdctl member add etcd-3 --peer-urls https://10.0.0.13:2380", "added")
-		p.do("member start etcd-3")
-		p.awaitFaults()
-		replaced(p, before, "etcd-3")
-	})
-
 	p.step("a majority, under other faults", func(_ *testing.T, p plane) {
 		before := p.raftMembers()
-		for _, line := range []string{"fill etcd", "wipe etcd-1", "wipe etcd-3", "stop etcd-2"} {
+		for _, line := range []string{"fill etcd", "wipe etcd-1", "wipe etcd-3", "stop etcd-3"} {
 			p.do("break " + line)
 		}
-		p.refuses("heal wipe etcd-1", "needs etcd-2 to run")
+		p.refuses("heal wipe etcd-3", "needs etcd-3 to run")
 		p.do("heal --all")
 		replaced(p, before, "etcd-1", "etcd-3")
 	})
@@ -243,6 +233,16 @@ func TestWipedMembersAreReplaced(t *testing.T) {
 		p.do("heal --all")
 		replaced(p, before, "etcd-1", "etcd-2")
 		p.refuses("kubectl get apiservice v1.widgets.playground.example", "NotFound")
+	})
+
+	p.step("one, by hand", func(_ *testing.T, p plane) {
+		before := p.raftMembers()
+		p.do("break wipe etcd-3")
+		p.comesToPrint(fmt.Sprintf("etcdctl member remove %x", before["etcd-3"].ID), "removed")
+		p.comesToPrint("etcdctl member add etcd-3 --peer-urls https://10.0.0.13:2380", "added")
+		p.do("member start etcd-3")
+		p.awaitFaults()
+		replaced(p, before, "etcd-3")
 	})
 
 	p.step("nothing outside the sandbox", func(t *testing.T, p plane) {

@@ -1,6 +1,6 @@
 import { command, get } from "../api";
 import { button, el, find, setText } from "../dom";
-import { count, reason } from "../format";
+import { reason } from "../format";
 import type { Part } from "../page";
 import { note } from "../side/parts";
 import type { FaultKind, Status } from "../wire";
@@ -19,7 +19,8 @@ const likeliest = (offers: Offer[]): Offer =>
 /** The Break button and its dialog. */
 export class Faults implements Part {
   private readonly opener = find<HTMLButtonElement>("#break");
-  private readonly counter = el("span", "fault-count");
+  private readonly number = el("span");
+  private readonly counter = el("span", "fault-count", this.number, el("span", "offscreen", " in force"));
   private readonly dialog = find<HTMLDialogElement>("#fault-dialog");
   private readonly layers = find("#fault-catalogue");
   private readonly chosen = find("#fault-chosen");
@@ -45,9 +46,8 @@ export class Faults implements Part {
     const faults = status?.faults ?? [];
     // A start-up that a fault holds up must still be healable.
     this.opener.disabled = !status?.components;
-    this.opener.ariaLabel = faults.length > 0 ? `Break: ${count(faults.length, "fault")} in force` : null;
     this.counter.hidden = faults.length === 0;
-    setText(this.counter, String(faults.length));
+    setText(this.number, String(faults.length));
     this.standing.show(faults);
   }
 
