@@ -99,7 +99,7 @@ func definitions(limits Limits) []definition {
 			Rule:   fmt.Sprintf("Over 10 s is a warning. The node is unhealthy at %.0f s here, and at 3 min in production.", limits.Relist.Seconds()),
 			Source: "each node agent's last relist, or the one under way",
 		},
-		measure: perNode(func(n Node) *time.Duration { return n.Relist }, "The runtimes answer", "%s has a slow runtime", "%s is unhealthy"),
+		measure: perNode(func(n Node) *time.Duration { return n.Relist }, "No relist is over 10 s", "%s has a slow runtime", "%s is unhealthy"),
 	}, {
 		Signal: wire.Signal{
 			ID: wire.SignalProxySync, Title: "Proxy sync time", Unit: wire.UnitSeconds, Thresholds: above{warnAbove(limits.ProxySync.Seconds())},
@@ -107,7 +107,7 @@ func definitions(limits Limits) []definition {
 			Rule:   fmt.Sprintf("Longer than its period, %s, is a warning.", limits.ProxySync),
 			Source: "each node's Service proxy: its last sync, or the one under way",
 		},
-		measure: perNode(func(n Node) *time.Duration { return n.ProxySync }, "The rules are current", "%s lags behind"),
+		measure: perNode(func(n Node) *time.Duration { return n.ProxySync }, "Within its period", "%s lags behind"),
 	}, {
 		Signal: wire.Signal{
 			ID: wire.SignalTraffic, Title: "User traffic", Unit: wire.UnitPerSecond,

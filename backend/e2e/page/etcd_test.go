@@ -1,6 +1,7 @@
 package page
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -29,7 +30,7 @@ func etcdOf(t *testing.T, playground *testbed.Playground) *clientv3.Client {
 	if err != nil {
 		t.Fatal(err)
 	}
-	client, err := clientv3.New(clientv3.Config{Endpoints: []string{flag("endpoints")}, TLS: config, Logger: zap.NewNop()})
+	client, err := clientv3.New(clientv3.Config{Endpoints: strings.Split(flag("endpoints"), ",")[:1], TLS: config, Logger: zap.NewNop()})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,7 +53,9 @@ func TestPageShowsEtcd(t *testing.T) {
 	etcd := etcdOf(t, playground)
 	commit := func(ops ...clientv3.Op) int64 {
 		t.Helper()
-		response, err := etcd.Txn(t.Context()).Then(ops...).Commit()
+		ctx, cancel := context.WithTimeout(t.Context(), testbed.Patience)
+		defer cancel()
+		response, err := etcd.Txn(ctx).Then(ops...).Commit()
 		if err != nil {
 			t.Fatal(err)
 		}

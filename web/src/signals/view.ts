@@ -48,7 +48,7 @@ class SignalsView implements StageView {
     const foot = el(
       "div",
       "signal-foot",
-      el("span", "muted clip", "Open a signal for its rule. ← → move the cursor."),
+      el("span", "muted clip", "Open a signal; ← → move the cursor."),
       axis,
     );
     this.poller = new Poller(
