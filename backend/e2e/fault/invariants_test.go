@@ -21,6 +21,8 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	kubetypes "k8s.io/kubernetes/pkg/kubelet/types"
 
+	"controlplane.example/playground/backend/runtime/docker/confine"
+	"controlplane.example/playground/backend/runtime/docker/dockertest"
 	"controlplane.example/playground/backend/testbed"
 	"controlplane.example/playground/backend/wire"
 )
@@ -73,7 +75,11 @@ func (r *randomRun) checkInvariants() {
 	if r.noGoroutineLeaks() == nil {
 		r.T.Error("the goroutines of running pods go unnoticed, so a leak would too")
 	}
+	leftInDocker := r.watchDocker()
 	r.Do("delete deployments,pods --all --wait=false")
+	if leftInDocker != nil {
+		check("nothing is left in the Docker engine", leftInDocker)
+	}
 	check("no goroutine has leaked", r.noGoroutineLeaks)
 }
 
@@ -122,7 +128,7 @@ func (r *randomRun) deploymentsConverge() error {
 }
 
 func (r *randomRun) pictureEqualsAPI() error {
-	socket, response, err := websocket.DefaultDialer.Dial("ws"+strings.TrimPrefix(r.URL, "http")+"/api/feed", http.Header{"Authorization": {"Bearer " + r.Token}, "Origin": {r.URL}})
+	socket, response, err := websocket.DefaultDialer.Dial("ws"+strings.TrimPrefix(r.URL, "http")+"/api/feed", http.Header{"Authorization": {"Bearer " + r.Token}})
 	if err != nil {
 		return err
 	}
@@ -187,6 +193,25 @@ func (r *randomRun) noContainerLeaks() error {
 		return fmt.Errorf("the engine's sandboxes less the API's pods are %v", spare)
 	}
 	return nil
+}
+
+// watchDocker returns a check that asks the engine itself, or nil if containers are simulated.
+func (r *randomRun) watchDocker() func() error {
+	id, onDocker := strings.CutPrefix(r.Do("get pods --field-selector=status.phase=Running -o jsonpath={.items[0].status.containerStatuses[0].containerID}"), "docker://")
+	if !onDocker {
+		return nil
+	}
+	engine := dockertest.Client(r.T)
+	found, err := engine.ContainerInspect(r.T.Context(), id)
+	if err != nil {
+		r.T.Fatal(err)
+	}
+	return func() error {
+		if left := dockertest.Left(r.T, engine, found.Config.Labels[confine.InstanceLabel]); len(left) > 0 {
+			return fmt.Errorf("with no pod left the engine has %v", left)
+		}
+		return nil
+	}
 }
 
 func (r *randomRun) noGoroutineLeaks() error {
