@@ -74,3 +74,6 @@ func (l *link) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	return response, err
 }
+
+// WrappedRoundTripper lets client-go cancel a request.
+func (l *link) WrappedRoundTripper() http.RoundTripper { return l.transport }
