@@ -7,6 +7,8 @@
 // The peer gets stock etcd and Kubernetes binaries, built from this module's own
 // dependencies. Both contenders run in a private network namespace, because the
 // peer listens on every address.
+//
+// With -page or -soak it measures the page in Chromium instead.
 package main
 
 import (
@@ -34,12 +36,19 @@ func main() {
 	runs := flag.Int("runs", 7, "runs of each contender")
 	bin := flag.String("bin", "", "keep the built programs in this directory")
 	inside := flag.Bool("inside", false, "set by bench itself, in the network namespace")
+	page := flag.Bool("page", false, "time the page in Chromium instead")
+	soak := flag.Duration("soak", 0, "watch the page's memory under churn for this long instead")
 	flag.Parse()
 	var err error
-	if *inside {
+	switch {
+	case *inside:
 		err = compare(context.Background(), *bin, *runs)
-	} else {
-		err = prepare(*bin, *runs)
+	case *page:
+		err = withProgram(*bin, func(bin string) error { return withPage(bin, true, timePage) })
+	case *soak > 0:
+		err = withProgram(*bin, func(bin string) error { return withPage(bin, false, soakPage(*soak)) })
+	default:
+		err = withProgram(*bin, func(bin string) error { return prepare(bin, *runs) })
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -57,21 +66,28 @@ func run(env []string, command ...string) (string, error) {
 	return strings.TrimSpace(string(out)), err
 }
 
-// prepare builds the programs and runs this command again in a network namespace.
-func prepare(bin string, runs int) (err error) {
+// withProgram builds the playground in bin, or in a temporary directory.
+func withProgram(bin string, use func(bin string) error) (err error) {
 	if bin == "" {
 		if bin, err = os.MkdirTemp("", "playground-bench-"); err != nil {
 			return err
 		}
 		defer os.RemoveAll(bin)
 	}
+	if _, err := run([]string{"GOBIN=" + bin}, "go", "install", "./cmd/playground"); err != nil {
+		return err
+	}
+	return use(bin)
+}
+
+// prepare builds the peer and runs this command again in a network namespace.
+func prepare(bin string, runs int) error {
 	version, err := run(nil, "go", "list", "-m", "-f", "{{.Version}}", "k8s.io/kubernetes")
 	if err != nil {
 		return err
 	}
 	const cmd = "k8s.io/kubernetes/cmd/"
 	for _, build := range [][]string{
-		{"go", "install", "./cmd/playground"},
 		{"go", "install", "-ldflags=-X k8s.io/component-base/version.gitVersion=" + version,
 			cmd + "kube-apiserver", cmd + "kube-scheduler", cmd + "kube-controller-manager", cmd + "kubectl"},
 		{"go", "install", "go.etcd.io/etcd/server/v3"},

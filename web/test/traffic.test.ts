@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Refusals } from "../src/model/refusals";
+import { Tape } from "../src/model/tape";
 import { TrafficGauge } from "../src/model/traffic";
 import { Playback } from "../src/playback/playback";
 import type { Event } from "../src/wire";
@@ -39,10 +40,10 @@ test("failed traffic is not a refusal", () => {
 });
 
 test("traffic that turns every second never falls behind, even at the lowest speed", () => {
-  const playback = new Playback({ depart() {}, travel() {}, arrive() {}, rest() {} });
+  const playback = new Playback(new Tape(), { depart() {}, travel() {}, arrive() {}, pass() {}, jump() {}, rest() {} });
   playback.speed = 0.25;
   for (let i = 0; i < 20; i++) {
-    playback.add([{ event: second(i % 2 ? "ok" : "failed") }], 0);
+    playback.add([{ event: second(i % 2 ? "ok" : "failed") }], 1, 0);
     for (let frame = 0; frame < 60; frame++) playback.advance(1000 / 60);
     assert.equal(playback.busy, false);
   }

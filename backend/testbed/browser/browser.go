@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -28,6 +29,8 @@ type Tab struct {
 	Ctx context.Context
 	// refusals holds the API paths whose status 400 the test provokes.
 	refusals sync.Map
+	// relayed is true if the test cuts the page's connections.
+	relayed atomic.Bool
 }
 
 // Open returns once the editor can apply. The test fails if the browser's
@@ -40,6 +43,11 @@ func Open(t testing.TB) *Tab {
 // OpenOf is Open for a given playground.
 func OpenOf(t testing.TB, playground *testbed.Playground) *Tab {
 	t.Helper()
+	return openLink(t, playground.Link)
+}
+
+func openLink(t testing.TB, link string, more ...chromedp.ExecAllocatorOption) *Tab {
+	t.Helper()
 	chromium := testbed.Need(t, "chromium", "chromium-browser", "google-chrome")
 
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
@@ -50,7 +58,7 @@ func OpenOf(t testing.TB, playground *testbed.Playground) *Tab {
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 	)
 	// The test's own context would end before the cleanups that close the browser in order.
-	ctx, stopBrowser := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
+	ctx, stopBrowser := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), append(options, more...)...)
 	t.Cleanup(stopBrowser)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	t.Cleanup(closeTab)
@@ -58,7 +66,7 @@ func OpenOf(t testing.TB, playground *testbed.Playground) *Tab {
 	p.Do(chromedp.EmulateViewport(1280, 720))
 	p.watchConsole()
 
-	p.Do(chromedp.Navigate(playground.Link))
+	p.Do(chromedp.Navigate(link))
 	p.WaitUntilUsable()
 	return p
 }
@@ -98,7 +106,7 @@ func (p *Tab) isExpected(address, text string) bool {
 	_, path, _ := strings.Cut(address, "/api/")
 	path, _, _ = strings.Cut(path, "?")
 	_, expected := p.refusals.Load("/api/" + path)
-	return expected && strings.Contains(text, "status of 400")
+	return expected && strings.Contains(text, "status of 400") || p.relayed.Load() && (strings.Contains(text, "net::ERR_") || strings.HasPrefix(text, "WebSocket connection to"))
 }
 
 // JS formats an expression, with each argument as a JavaScript literal.
