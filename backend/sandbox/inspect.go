@@ -44,18 +44,22 @@ func (s *sandbox) inspectObject(r *http.Request) (_ wire.Inspected, err error) {
 }
 
 // podLog asks the node's agent itself, so it needs no API server.
-func (s *sandbox) podLog(r *http.Request) (string, error) {
+func (s *sandbox) podLog(r *http.Request) (wire.PodLog, error) {
 	namespace, name := r.FormValue("namespace"), r.FormValue("name")
 	m := s.fleet.get(s.inspector.NodeOf(namespace, name))
 	if m == nil {
-		return "", fmt.Errorf("no node runs the pod %q", name)
+		return wire.PodLog{Missing: "no node runs this pod"}, nil
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), checkTimeout)
 	defer cancel()
 	options := &v1.PodLogOptions{TailLines: new(int64(podLogLines)), LimitBytes: new(int64(podLogBytes)), Previous: r.FormValue("previous") == "true"}
 	var text strings.Builder
-	err := m.agent.Logs(ctx, namespace, name, r.FormValue("container"), options, &text)
-	return text.String(), err
+	var log wire.PodLog
+	if err := m.agent.Logs(ctx, namespace, name, r.FormValue("container"), options, &text); err != nil {
+		log.Missing = err.Error()
+	}
+	log.Text = text.String()
+	return log, nil
 }
 
 func (s *sandbox) profile(name string) (wire.Profile, error) {

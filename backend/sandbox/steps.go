@@ -30,11 +30,11 @@ func (s *sandbox) startSteps() error {
 		return release, err
 	}))
 	s.mux.HandleFunc("GET /steps/preview", query(func(r *http.Request) (wire.Difference, error) {
-		held, err := s.steps.Write(r.FormValue("id"))
-		if err != nil {
-			return wire.Difference{}, err
+		if held := s.steps.Write(r.FormValue("id")); held != nil {
+			return s.inspector.Preview(held), nil
 		}
-		return s.inspector.Preview(held), nil
+		// Routine: a page asks as a write is shown, and any page may release it.
+		return wire.Difference{Note: "It is no longer held."}, nil
 	}))
 	s.running.Go(func() {
 		wait.Until(func() { s.steps.Check(s.monitor.pages.Load() > 0, time.Now()) }, 2*time.Second, s.ctx.Done())

@@ -73,15 +73,14 @@ func (s *Stepper) Release(id string, now time.Time) (string, error) {
 	return h.ID, nil
 }
 
-// Write returns a held write, or with no ID the oldest.
-func (s *Stepper) Write(id string) (*tap.Hold, error) {
+// Write returns a held write, or with no ID the oldest, or nil.
+func (s *Stepper) Write(id string) *tap.Hold {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	h, err := s.find(id)
-	if err != nil {
-		return nil, err
+	if h, err := s.find(id); err == nil {
+		return h.Hold
 	}
-	return h.Hold, nil
+	return nil
 }
 
 func (s *Stepper) find(id string) (*hold, error) {

@@ -70,6 +70,12 @@ type PodDetails struct {
 	Victims []Link `json:"victims,omitempty"`
 }
 
+// PodLog is the end of a container's log, or why it has none.
+type PodLog struct {
+	Text    string `json:"text"`
+	Missing string `json:"missing,omitempty"`
+}
+
 // Why explains a pod that is not ready.
 type Why struct {
 	Answer string `json:"answer"`

@@ -23,7 +23,9 @@ export function event(fields: Partial<Event>): Event {
 
 export function write(fields: Partial<Event> = {}): Entry[] {
   const request = `request-${++seq}`;
-  return writeStages.map((stage) => ({ event: event({ request, stage, store: stage === "store" ? { key: request } : undefined, ...fields }) }));
+  return writeStages.map((stage) => ({
+    event: event({ request, stage, store: stage === "store" ? { key: request } : undefined, ...fields }),
+  }));
 }
 
 /** The traffic of a Deployment and a Service, in the proportions of a real cluster. */

@@ -1,7 +1,7 @@
 import { get } from "../api";
 import { type Child, control, el, toned } from "../dom";
 import { ago, clock, count, shortName } from "../format";
-import type { Difference, Inspected, PodDetails, Remark, Revision, Why } from "../wire";
+import type { Difference, Inspected, PodDetails, PodLog, Remark, Revision, Why } from "../wire";
 import { difference } from "./diff";
 import { Panel, type World } from "./panel";
 import { awaited, badge, code, facts, fold, linkTo, listing, muted, note, runnable, section } from "./parts";
@@ -138,7 +138,7 @@ export class ObjectPanel extends Panel {
       container: this.container || (containers[0] ?? ""),
       previous: String(this.previous),
     };
-    const { value, error } = this.ask("log", JSON.stringify(query), () => get<string>("/api/object/log", query));
+    const { value, error } = this.ask("log", JSON.stringify(query), () => get<PodLog>("/api/object/log", query));
     const toggle = (data: Record<string, string>, label: string, on: boolean) =>
       Object.assign(control(data, "button", label), { ariaPressed: String(on) });
     return [
@@ -150,7 +150,11 @@ export class ObjectPanel extends Panel {
         ),
         toggle({ do: "previous" }, "Previous run", this.previous),
       ),
-      value === undefined ? awaited(error) : value ? listing("log", value) : muted("The log is empty."),
+      value?.text
+        ? listing("log", value.text)
+        : value
+          ? muted(`No log: ${value.missing ?? "it is empty"}.`)
+          : awaited(error),
       muted("The last 200 lines, as they are now."),
     ];
   }
