@@ -181,6 +181,8 @@ func TestPageShowsALogAndStartsAfreshAfterAReset(t *testing.T) {
 	p.WaitForText(".xterm-rows", "The shell ended")
 	p.WaitFor(`!document.querySelector("#waiting .pod") && document.querySelector("#reset:enabled")`)
 	p.WaitFor(`/shell ended.*\$/s.test(document.querySelector(".xterm-rows").textContent)`)
+	// The new shell does not wait for the cluster.
+	p.WaitUntilUsable()
 	p.Run("kubectl get pods")
 	p.WaitForText(".xterm-rows", "No resources found")
 }
