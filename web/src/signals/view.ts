@@ -45,12 +45,7 @@ class SignalsView implements StageView {
     axis.ariaHidden = "true";
     this.axis = new Chart(axis, (seconds) => this.point(seconds));
     const head = el("div", "signal-head", el("div", "", this.choice, this.pill), this.faults.element, this.moment);
-    const foot = el(
-      "div",
-      "signal-foot",
-      el("span", "muted clip", "Open a signal; ← → move the cursor."),
-      axis,
-    );
+    const foot = el("div", "signal-foot", el("span", "muted clip", "Open a signal; ← → move the cursor."), axis);
     this.poller = new Poller(
       PAUSE_MS,
       () => get<Signals>("/api/signals", { window: this.choice.value }),
