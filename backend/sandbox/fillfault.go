@@ -34,7 +34,7 @@ func (s *sandbox) fillFault() fault.Definition {
 	return fault.Definition{
 		FaultKind: wire.FaultKind{Name: "fill", Layer: etcdLayer, Summary: "Gives each member a small quota, and fills it with keys under " + ballastPrefix + " until etcd raises NOSPACE."},
 		Targets:   onlyTarget(wholeEtcd), Lasting: true, Stage: fault.NeedsQuorum,
-		Prepare: s.chooseQuota, Inject: s.fill, Heal: s.makeRoom, Repaired: s.hasRoom,
+		Prepare: s.chooseQuota, Inject: s.fill, Run: s.spreadQuota, Heal: s.makeRoom, Repaired: s.hasRoom,
 		Tell: func(f wire.Fault) string {
 			return fmt.Sprintf("etcd's quota is cut to %d MiB and filled with keys under %s, so it raises NOSPACE and refuses writes.", quotaOf(f)>>20, ballastPrefix)
 		},
@@ -83,21 +83,29 @@ func (s *sandbox) fill(ctx context.Context, f wire.Fault) error {
 	if err != nil {
 		return err
 	}
-	alarmed := false
 	for _, c := range s.leaderLast(ctx) {
 		if err := s.setQuota(ctx, c, f.Options["quota"]); err != nil {
 			return err
 		}
 		// A member looks at its quota only when it is asked to write.
-		alarmed = alarmed || errors.Is(s.askMember(ctx, c, func(ctx context.Context, etcd *clientv3.Client) error {
+		if errors.Is(s.askMember(ctx, c, func(ctx context.Context, etcd *clientv3.Client) error {
 			_, err := etcd.Put(ctx, ballastPrefix+"last", "")
 			return err
-		}), rpctypes.ErrNoSpace)
+		}), rpctypes.ErrNoSpace) {
+			return nil
+		}
 	}
-	if !alarmed {
-		return errors.New("no member raised the alarm")
+	return errors.New("no member came back with the small quota to raise the alarm; heal etcd's other faults first")
+}
+
+// spreadQuota gives the other members the small quota too, once one has raised the alarm.
+func (s *sandbox) spreadQuota(ctx context.Context, f wire.Fault) {
+	for _, c := range s.leaderLast(ctx) {
+		if quota, _ := s.plane.Flag(c, quotaFlag); quota == f.Options[c.Name] && ctx.Err() == nil {
+			// A manifest that cannot be changed does not lift the alarm.
+			_ = s.setQuota(ctx, c, f.Options["quota"])
+		}
 	}
-	return nil
 }
 
 func (s *sandbox) leaderLast(ctx context.Context) []controlplane.Component {

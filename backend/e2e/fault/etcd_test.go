@@ -137,6 +137,13 @@ func TestEtcdRunsOutOfSpace(t *testing.T) {
 		p.t.Helper()
 		p.comesToRefuse("kubectl create configmap refused --from-literal a=b", "database space exceeded")
 		p.comesToPrint("etcdctl alarm list", "NOSPACE")
+		testbed.Eventually(p.t, func() error {
+			out, err := p.attempt("etcdctl endpoint status --cluster -w fields")
+			if strings.Count(out, `"DBSizeQuota" : 8388608`) != 3 {
+				return fmt.Errorf("not every member has the small quota: %s: %w", out, err)
+			}
+			return nil
+		})
 	}
 	recovered := func(p plane) {
 		p.t.Helper()
@@ -152,7 +159,7 @@ func TestEtcdRunsOutOfSpace(t *testing.T) {
 	p.step("repaired by hand", func(_ *testing.T, p plane) {
 		p.do("break fill etcd")
 		refused(p)
-		p.do("kubectl get namespaces")
+		p.comesToPrint("kubectl get namespaces", "default")
 		// The alarm returns with the next write.
 		p.do("etcdctl alarm disarm")
 		refused(p)

@@ -64,5 +64,6 @@ export class FaultPanel implements Part {
       this.picker.focus();
     };
     this.chosen.replaceChildren(first ? new FaultForm(first, offers, fold).element : "");
+    this.chosen.scrollIntoView({ block: "nearest" });
   }
 }
