@@ -86,10 +86,10 @@ func (b *browsing) awaitLive() {
 }
 
 // restart replaces every pod of a Deployment, as kubectl rollout restart does.
-func (b *browsing) restart(name string) {
+func (b *browsing) restart(name string) error {
 	patch := fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":{"restarted":%q}}}}}`, time.Now())
 	_, err := b.client.AppsV1().Deployments(metav1.NamespaceDefault).Patch(b.ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
-	b.note(err)
+	return err
 }
 
 // report prints, and forgets, what the probe has gathered under a name.
@@ -127,7 +127,7 @@ func timePage(b *browsing) {
 	b.awaitLive()
 	b.report("Commit to browser, in a burst of 200 pods", "commits")
 	b.report("Frame, while 200 pods are made and replayed", "frames")
-	b.restart("web-3")
+	b.note(b.restart("web-3"))
 	b.awaitLive()
 	b.report("Frame, replaying a small rollout beside 200 pods", "frames")
 	ask[int](b, "probe.scrub(300)")
@@ -142,7 +142,9 @@ func soakPage(length time.Duration) func(*browsing) {
 		fmt.Println("minute   heap MB   elements   renderer MB   steps kept")
 		start := time.Now()
 		for sampled := 0; b.err == nil && sampled <= 12; time.Sleep(5 * time.Second) {
-			b.restart("web-5")
+			if err := b.restart("web-5"); err != nil {
+				fmt.Println("A round of churn was missed:", err)
+			}
 			if time.Since(start) < length*time.Duration(sampled)/12 {
 				continue
 			}

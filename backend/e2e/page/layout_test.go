@@ -30,11 +30,11 @@ func TestPanesAndAppearanceWorkByKeyboardAndAreRemembered(t *testing.T) {
 
 	narrow, small := measure(lessonWidth), measure(textSize)
 	p.Do(chromedp.Focus(chromedp.CSS("#split-lesson")), chromedp.KeyEvent(kb.ArrowRight), chromedp.KeyEvent(kb.ArrowRight), chromedp.KeyEvent("d"))
-	wide := measure(lessonWidth)
 	p.Click("#open-menu")
 	p.Audit()
 	p.Choose("#theme", "Dark")
 	p.Choose("#size", "Presenter")
+	wide := measure(lessonWidth)
 	p.Do(chromedp.Reload())
 	p.WaitUntilUsable()
 	if now := measure(lessonWidth); wide < narrow+40 || now != wide {
