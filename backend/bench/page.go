@@ -31,7 +31,7 @@ type browsing struct {
 	err    error
 }
 
-// withPage opens the page at 1920×1080, where the lesson and the timeline are open too.
+// withPage opens the page at 1920×1080, with the lesson and the timeline open too.
 func withPage(bin string, probed bool, use func(*browsing)) error {
 	var dir string
 	launch := func(bin, made string) (func(), error) {
@@ -58,6 +58,7 @@ func withPage(bin string, probed bool, use func(*browsing)) error {
 		}
 		b.note(errors.Join(err, chromedp.Do(ctx, chromedp.Navigate(server.URL+"/?token="+server.Token))))
 		b.await(`document.querySelector("#apply:enabled") && document.querySelector(".xterm")`)
+		ask[int](b, `document.querySelector("#toggle-timeline").click(), 0`)
 		use(b)
 		return b.err
 	})
@@ -119,7 +120,7 @@ func timePage(b *browsing) {
 		time.Sleep(50 * time.Millisecond)
 	}
 	b.report("Commit to browser, 20 writes a second", "commits")
-	ask[any](b, `document.querySelector("#skip").click() ?? 0`)
+	ask[int](b, `document.querySelector("#skip").click(), 0`)
 	b.awaitLive()
 	b.forget()
 

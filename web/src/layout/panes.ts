@@ -13,7 +13,7 @@ export class Panes {
   private readonly grid = find("#panes");
   private readonly open: Record<Name, boolean> = {
     lesson: roomForOne.matches,
-    timeline: roomForBoth.matches,
+    timeline: false,
     dock: true,
   };
   private selected = false;
