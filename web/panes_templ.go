@@ -118,7 +118,7 @@ func waterfall() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<div id=\"view-waterfall\" class=\"stage-view\" hidden><div class=\"pane-head\"><h2>One apply, in real time</h2><span class=\"spacer\"></span> <select id=\"waterfall-apply\" aria-label=\"Apply to show\" autocomplete=\"off\"></select> <select id=\"waterfall-zoom\" aria-label=\"Part to show\" autocomplete=\"off\"><option value=\"1\">All of it</option> <option value=\"4\">First quarter</option> <option value=\"20\">First twentieth</option> <option value=\"200\">The very start</option></select></div><div id=\"waterfall\" class=\"waterfall\" tabindex=\"0\"></div></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<div id=\"view-waterfall\" class=\"stage-view\" hidden><div class=\"pane-head\"><h2>One apply, in real time</h2><span class=\"spacer\"></span> <select id=\"waterfall-apply\" aria-label=\"Apply to show\" autocomplete=\"off\"></select> <select id=\"waterfall-zoom\" aria-label=\"Part to show\" autocomplete=\"off\"><option value=\"1\">All of it</option> <option value=\"late\">With late effects</option> <option value=\"4\">First quarter</option> <option value=\"20\">First twentieth</option> <option value=\"200\">The very start</option></select></div><div id=\"waterfall\" class=\"waterfall\" tabindex=\"0\"></div></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -44,6 +44,7 @@ type Archive struct {
 	// superseded names a key for each version that may be forgotten, oldest first.
 	superseded []string
 	size       int
+	revision   int64
 }
 
 // New returns an empty archive that keeps limit bytes of superseded revisions.
@@ -60,6 +61,7 @@ func (a *Archive) Commit(kv *mvccpb.KeyValue, deleted bool) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.revision = kv.ModRevision
 	a.add(string(kv.Key), v)
 }
 
@@ -67,6 +69,11 @@ func (a *Archive) Commit(kv *mvccpb.KeyValue, deleted bool) {
 func (a *Archive) Replace(revision int64, kvs []*mvccpb.KeyValue) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if revision < a.revision {
+		// etcd was restored, and will use the same revisions for other writes.
+		a.keys, a.superseded, a.size = map[string][]Version{}, nil, 0
+	}
+	a.revision = revision
 	gone := maps.Clone(a.keys)
 	for _, kv := range kvs {
 		key := string(kv.Key)

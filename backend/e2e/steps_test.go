@@ -48,11 +48,19 @@ func TestALongHoldHarmsNothingAndAnAbandonedOneEnds(t *testing.T) {
 	for _, component := range []string{wire.ComponentControllerManager, wire.ComponentScheduler, "node-1"} {
 		awaitHeld(component)
 	}
+	held := steps.Held
 	for began := time.Now(); time.Since(began) < *holdFor; time.Sleep(5 * time.Second) {
 		// A command shows that somebody is still there.
 		set(all)
 		if status := b.Status(t); status.Phase != wire.PhaseReady {
 			t.Fatalf("after %s the cluster is %s: %s", time.Since(began), status.Phase, status.Problem)
+		}
+	}
+	steps = wire.Steps{}
+	b.Get(t, "/api/steps", &steps)
+	for _, before := range held {
+		if !slices.ContainsFunc(steps.Held, func(now wire.Held) bool { return now.ID == before.ID }) {
+			t.Errorf("a write did not wait: %s", before.Summary)
 		}
 	}
 	b.AwaitOutput("bound=Pending:node-1 unbound=Pending: ", "get", "pods", "-o", "jsonpath={range .items[*]}{.metadata.name}={.status.phase}:{.spec.nodeName} {end}")

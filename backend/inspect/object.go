@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -115,7 +116,9 @@ func (in *Inspector) events(object *unstructured.Unstructured) []wire.Remark {
 	items := in.mentioning(string(object.GetUID()), true)
 	if object.GetKind() == "Node" {
 		// A kubelet gives its node's name in place of a UID.
-		items = in.mentioning(object.GetName(), true)
+		items = slices.DeleteFunc(in.mentioning(object.GetName(), true), func(item archive.Item) bool {
+			return !strings.Contains(item.Key, "/"+object.GetName()+".")
+		})
 	}
 	var remarks []wire.Remark
 	// An Event's name ends in its time, so the last keys are the latest.

@@ -25,7 +25,10 @@ func (in *Inspector) pod(pod *v1.Pod, seen wire.Inspected, around Surroundings) 
 		details.Containers = append(details.Containers, container.Name)
 	}
 	if attempt, ok := in.attempts.Get(string(pod.UID)); ok {
-		details.Attempt = attempt.(*wire.Event)
+		// An earlier revision without a node comes before the attempt that found one.
+		if e := attempt.(*wire.Event); !seen.Past || e.Placement.Node == pod.Spec.NodeName {
+			details.Attempt = e
+		}
 	}
 	// The scheduler names the preemptor only in its Event on each victim.
 	for _, f := range decodeAll(in.mentioning(string(pod.UID), true)) {

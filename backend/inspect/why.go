@@ -63,6 +63,9 @@ func (q *inquiry) leaving() string {
 	q.noteCondition(v1.DisruptionTarget)
 	switch {
 	case q.nodeTrouble() != "":
+		if q.node == nil {
+			return "It is being deleted, and its Node is gone. The pod garbage collector removes it."
+		}
 		return fmt.Sprintf("It is being deleted, and waits for the kubelet on %s to confirm that it has stopped. That node is not ready.", q.pod.Spec.NodeName)
 	case len(q.pod.Finalizers) > 0:
 		q.note("metadata.finalizers", "%s", strings.Join(q.pod.Finalizers, ", "))
@@ -109,13 +112,21 @@ func (q *inquiry) unplaced() string {
 		return "No scheduler is at work, so nothing tries to place it."
 	}
 	q.noteQueue()
-	switch nominated := q.pod.Status.NominatedNodeName; {
-	case nominated != "" && tried:
+	_, scheduled := podutil.GetPodCondition(&q.pod.Status, v1.PodScheduled)
+	nominated := q.pod.Status.NominatedNodeName
+	if nominated != "" {
 		q.note("status.nominatedNodeName", "%s", nominated)
+	}
+	switch {
+	case tried && scheduled.Reason != v1.PodReasonUnschedulable:
+		return "The scheduler's last try ended in an error, and it tries again."
+	case nominated != "" && len(q.victims) > 0:
 		for _, victim := range q.victims {
 			q.note("Event Preempted", "on Pod %s", victim.Object.Name)
 		}
 		return fmt.Sprintf("It fits on %s once pods of lower priority have gone, and waits for them to stop.", nominated)
+	case nominated != "":
+		return fmt.Sprintf("The scheduler means to place it on %s, and has not bound it yet.", nominated)
 	case tried:
 		return "The scheduler tried every node, and none fits."
 	}
@@ -123,12 +134,13 @@ func (q *inquiry) unplaced() string {
 }
 
 func (q *inquiry) schedulerDown() bool {
-	schedulers := slices.DeleteFunc(slices.Clone(q.around.Components), func(c wire.Component) bool { return c.Program != wire.ComponentScheduler })
-	if q.around.Queues.Running && slices.ContainsFunc(schedulers, func(c wire.Component) bool { return c.Ready && !c.Standby }) {
+	if q.around.Queues.Running {
 		return false
 	}
-	for _, c := range schedulers {
-		q.note(c.Name, "%s: %s", c.State, cmp.Or(c.Message, "it does not hold the Lease yet"))
+	for _, c := range q.around.Components {
+		if c.Program == wire.ComponentScheduler {
+			q.note(c.Name, "%s: %s", c.State, cmp.Or(c.Message, "it does not hold the Lease yet"))
+		}
 	}
 	return true
 }

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"path/filepath"
 	"slices"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
@@ -146,7 +147,9 @@ func (a *Agent) startPod(ctx context.Context, key podKey, p *v1.Pod, predecessor
 	}
 	m.worker = pod.NewWorker(cfg, p)
 
-	a.tasks.Go(func() { converge(ctx, m.publisher.changed, m.publisher.publish) })
+	// As in a kubelet, a pod's writes have no deadline of their own, so one can wait at a breakpoint.
+	publish := func(context.Context) (time.Duration, error) { return m.publisher.publish(ctx) }
+	a.tasks.Go(func() { converge(ctx, m.publisher.changed, publish) })
 	a.tasks.Go(func() {
 		defer close(m.done)
 		if predecessor != nil {

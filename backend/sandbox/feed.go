@@ -44,10 +44,7 @@ func (s *sandbox) serveFeed(w http.ResponseWriter, r *http.Request) {
 	var cursor trace.Cursor
 	status, steps, queues := atOnce, atOnce, atOnce
 	for ctx.Err() == nil {
-		message := feed{Status: news(&s.monitor.status, &status), Steps: news(&s.steps.State, &steps)}
-		if now := news(&s.monitor.queues, &queues); now != nil {
-			message.Queues = &now.Queues
-		}
+		message := feed{Status: news(&s.monitor.status, &status), Steps: news(&s.steps.State, &steps), Queues: news(&s.monitor.queues, &queues)}
 		var grown <-chan struct{}
 		if message.Snapshot, message.Entries, grown = s.recorder.Log.Follow(&cursor); message.Snapshot == nil {
 			message.Past = s.recorder.Log.Past(&cursor)

@@ -40,7 +40,7 @@ func (s *sandbox) inspectObject(r *http.Request) (_ wire.Inspected, err error) {
 	revision, _ := strconv.ParseInt(r.FormValue("revision"), 10, 64)
 	status, _ := s.monitor.status.Get()
 	queues, _ := s.monitor.queues.Get()
-	return s.inspector.Object(key, revision, inspect.Surroundings{Components: status.Components, Queues: queues.Queues, Held: s.steps.Holding})
+	return s.inspector.Object(key, revision, inspect.Surroundings{Components: status.Components, Queues: queues, Held: s.steps.Holding})
 }
 
 // podLog asks the node's agent itself, so it needs no API server.

@@ -20,15 +20,13 @@ const watchedPeriod, unwatchedPeriod = time.Second, 5 * time.Second
 type monitor struct {
 	pages  atomic.Int32
 	status latest.Value[wire.Status]
-	queues latest.Value[schedulerQueues]
+	// queues are those of the scheduler that is at work.
+	queues latest.Value[wire.Queues]
 	// stale asks for a check now.
 	stale      latest.Value[struct{}]
 	publishing sync.Mutex
-}
-
-type schedulerQueues struct {
-	wire.Queues
-	scheduler string
+	// reported holds the latest queues of each scheduler that has led, under publishing.
+	reported map[string]wire.Queues
 }
 
 // statusChanged has open pages told without waiting for the next check.
@@ -73,6 +71,7 @@ func (s *sandbox) publish(checked *wire.Status) {
 		return
 	}
 	s.monitor.status.Set(status)
+	s.monitor.pickQueues()
 	health := wire.Health{Components: slices.Clone(status.Components), Faults: status.Faults}
 	for i, c := range health.Components {
 		if c.Member != nil {
@@ -86,15 +85,35 @@ func (s *sandbox) observePresent(component string, record *tap.Record) {
 	switch {
 	case record == nil:
 		s.steps.Observe(component, nil)
-		s.monitor.queues.Update(func(q *schedulerQueues) {
-			if q.scheduler == component {
-				*q = schedulerQueues{}
-			}
-		})
+		s.monitor.reportQueues(component, wire.Queues{})
 		s.statusChanged()
 	case record.Hold != nil:
 		s.steps.Observe(component, record.Hold)
 	default:
-		s.monitor.queues.Set(schedulerQueues{*record.Queues, component})
+		s.monitor.reportQueues(component, *record.Queues)
+	}
+}
+
+func (m *monitor) reportQueues(scheduler string, queues wire.Queues) {
+	m.publishing.Lock()
+	defer m.publishing.Unlock()
+	if m.reported == nil {
+		m.reported = map[string]wire.Queues{}
+	}
+	m.reported[scheduler] = queues
+	m.pickQueues()
+}
+
+// pickQueues passes over a scheduler that is frozen, or has lost its Lease and not noticed yet.
+func (m *monitor) pickQueues() {
+	var picked wire.Queues
+	status, _ := m.status.Get()
+	for _, c := range status.Components {
+		if queues := m.reported[c.Name]; queues.Running && c.Ready && !c.Standby {
+			picked = queues
+		}
+	}
+	if last, _ := m.queues.Get(); !reflect.DeepEqual(picked, last) {
+		m.queues.Set(picked)
 	}
 }

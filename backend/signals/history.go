@@ -119,33 +119,6 @@ func isSpanOf(f wire.Fault) func(wire.FaultSpan) bool {
 	return func(s wire.FaultSpan) bool { return s.Name == f.Name && s.Target == f.Target && s.Start.Equal(f.Since) }
 }
 
-func (h *History) track(id wire.SignalID) *track {
-	if at := slices.IndexFunc(h.tracks, func(t *track) bool { return t.ID == id }); at >= 0 {
-		return h.tracks[at]
-	}
-	return &track{reading: idle("There is no such signal")}
-}
-
-// Reading returns a signal's present value and verdict.
-func (h *History) Reading(id wire.SignalID) wire.SignalReading {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.track(id).reading
-}
-
-// Latest returns the present value of each of a signal's series that has one.
-func (h *History) Latest(id wire.SignalID) map[string]float64 {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	values := map[string]float64{}
-	for name, series := range h.track(id).series {
-		if last := series[len(series)-1]; !gap(last) {
-			values[name] = float64(last)
-		}
-	}
-	return values
-}
-
 // Window returns every signal over the span that ends now, given the faults in force.
 func (h *History) Window(now time.Time, span time.Duration, active []wire.Fault) wire.Signals {
 	h.mu.Lock()

@@ -145,7 +145,7 @@ func TestThresholds(t *testing.T) {
 	r.report(1, "etcd", metrics{tap.MetricSize: {Value: 3 << 20}, tap.MetricQuota: {Value: 4 << 20}})
 	r.expect(wire.SignalSize, wire.LevelOK, "3.0 MiB of 4.0 MiB")
 	r.report(1, "etcd", metrics{tap.MetricSize: {Value: 3<<20 + 1}, tap.MetricQuota: {Value: 4 << 20}})
-	r.expect(wire.SignalSize, wire.LevelWarning, "etcd nears its quota")
+	r.expect(wire.SignalSize, wire.LevelWarning, "etcd is near or at its quota")
 	r.add(Moment{Nodes: []Node{{"node-1", new(11 * time.Second), new(31 * time.Second)}, {Name: "node-2"}}})
 	r.expect(wire.SignalRelist, wire.LevelWarning, "node-1 has a slow runtime")
 	r.expect(wire.SignalProxySync, wire.LevelWarning, "node-1 lags behind")
@@ -208,4 +208,31 @@ func TestFaultsLastFromBreakToHeal(t *testing.T) {
 	if got := r.Window(r.now, time.Minute, []wire.Fault{standing}).Faults; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
+}
+
+func (h *History) track(id wire.SignalID) *track {
+	if at := slices.IndexFunc(h.tracks, func(t *track) bool { return t.ID == id }); at >= 0 {
+		return h.tracks[at]
+	}
+	return &track{reading: idle("There is no such signal")}
+}
+
+// Reading returns a signal's present value and verdict.
+func (h *History) Reading(id wire.SignalID) wire.SignalReading {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.track(id).reading
+}
+
+// Latest returns the present value of each of a signal's series that has one.
+func (h *History) Latest(id wire.SignalID) map[string]float64 {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	values := map[string]float64{}
+	for name, series := range h.track(id).series {
+		if last := series[len(series)-1]; !gap(last) {
+			values[name] = float64(last)
+		}
+	}
+	return values
 }

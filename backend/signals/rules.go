@@ -119,7 +119,7 @@ func size(p past, t *track) (values, wire.SignalReading) {
 		}
 	}
 	fullest, _ := highest(v)
-	return v, unlessSilent(t.byThresholds(v, words[fullest], []string{"%s nears its quota", "%s is over its quota"}), silent)
+	return v, unlessSilent(t.byThresholds(v, words[fullest], []string{"%s is near or at its quota", "%s is over its quota"}), silent)
 }
 
 func leaderChanges(p past, _ *track) (values, wire.SignalReading) {

@@ -21,10 +21,8 @@ import (
 )
 
 const (
-	// Unwatched is how long step mode lasts with no page open and no command.
-	Unwatched = 30 * time.Second
-	// Untouched is how long a write is held with no command, even under an open page.
-	Untouched = 15 * time.Minute
+	unwatched = wire.UnwatchedSeconds * time.Second
+	untouched = wire.UntouchedMinutes * time.Minute
 	// listed is how many held writes are described.
 	listed = 50
 )
@@ -139,10 +137,10 @@ func (s *Stepper) Check(pageOpen bool, now time.Time) {
 	switch {
 	case len(s.breakpoints) == 0:
 		return
-	case min(idle, now.Sub(s.watched)) > Unwatched:
-		s.ended = fmt.Sprintf("Step mode ended by itself, because no page was open for %.0f seconds.", Unwatched.Seconds())
-	case len(s.holds) > 0 && min(idle, now.Sub(s.holds[0].Since)) > Untouched:
-		s.ended = fmt.Sprintf("Step mode ended by itself, because a write had waited for %.0f minutes.", Untouched.Minutes())
+	case min(idle, now.Sub(s.watched)) > unwatched:
+		s.ended = fmt.Sprintf("Step mode ended by itself, because no page was open for %d seconds.", wire.UnwatchedSeconds)
+	case len(s.holds) > 0 && min(idle, now.Sub(s.holds[0].Since)) > untouched:
+		s.ended = fmt.Sprintf("Step mode ended by itself, because a write had waited for %d minutes.", wire.UntouchedMinutes)
 	default:
 		return
 	}

@@ -35,11 +35,11 @@ func TestStepModeEndsOnlyWhenAbandoned(t *testing.T) {
 		after             time.Duration
 		ends              bool
 	}{
-		"a reload":                  {false, true, Unwatched - time.Second, false},
-		"a closed page":             {false, false, Unwatched + time.Second, true},
-		"a long explanation":        {true, true, Untouched - time.Second, false},
-		"a page left open":          {true, true, Untouched + time.Second, true},
-		"a breakpoint that is idle": {true, false, 10 * Untouched, false},
+		"a reload":                  {false, true, unwatched - time.Second, false},
+		"a closed page":             {false, false, unwatched + time.Second, true},
+		"a long explanation":        {true, true, untouched - time.Second, false},
+		"a page left open":          {true, true, untouched + time.Second, true},
+		"a breakpoint that is idle": {true, false, 10 * untouched, false},
 	} {
 		var orders tap.StepOrders
 		s, start := &Stepper{Order: func(o tap.StepOrders) { orders = o }}, time.Now()

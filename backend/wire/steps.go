@@ -5,6 +5,13 @@ import "time"
 // AnyKubelet is the breakpoint that holds every node's writes.
 const AnyKubelet = "kubelet"
 
+const (
+	// UnwatchedSeconds is how long step mode lasts with no page open and no command.
+	UnwatchedSeconds = 30
+	// UntouchedMinutes is how long a write is held with no command, even under an open page.
+	UntouchedMinutes = 15
+)
+
 // Steps is the state of step mode, which is on while there are breakpoints.
 type Steps struct {
 	// Breakpoints name components, controllers and nodes, or are [AnyKubelet].

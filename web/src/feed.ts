@@ -1,23 +1,21 @@
 import { socket } from "./api";
+import { RetryDelay } from "./retry";
 import type { Feed } from "./wire";
 
 export type Connection = "connecting" | "open" | "lost" | "signed-out";
-
-const FIRST_RETRY_MS = 250;
-const LAST_RETRY_MS = 4000;
 
 /** Follows the feed for the life of the page, through any number of lost connections. */
 export function followFeed(
   onFeed: (feed: Feed, bytes: number) => void,
   onConnection: (state: Connection) => void,
 ): void {
-  let delay = FIRST_RETRY_MS;
+  const delay = new RetryDelay();
 
   function connect(): void {
     const ws = socket("/api/feed");
     ws.onopen = () => onConnection("open");
     ws.onmessage = (message) => {
-      delay = FIRST_RETRY_MS;
+      delay.reset();
       onFeed(JSON.parse(message.data), message.data.length);
     };
     ws.onclose = () => retry("lost");
@@ -25,8 +23,7 @@ export function followFeed(
 
   function retry(state: Connection): void {
     onConnection(state);
-    setTimeout(probe, delay);
-    delay = Math.min(delay * 2, LAST_RETRY_MS);
+    setTimeout(probe, delay.next());
   }
 
   // A failed WebSocket hides its HTTP status, so a plain request finds out why.

@@ -114,22 +114,29 @@ export class WaterfallView implements StageView {
   }
 
   private chart(apply: Apply): Child[] {
-    const { lanes, answered, length: whole } = waterfallOf(this.tape.all, apply);
-    const length = Math.max(whole * 1.02, 0.1) / Number(this.zoom.value);
+    const { lanes, answered, late, length: whole } = waterfallOf(this.tape.all, apply, this.zoom.value === "late");
+    const length = Math.max(whole * 1.02, 0.1) / (Number(this.zoom.value) || 1);
+    const returns = !apply.waits;
     const later = lanes.flat().filter(({ to }) => to > (answered ?? whole)).length;
     const headline =
       answered === undefined
         ? [`${caller(apply)} has no answer yet.`]
         : [
-            el("b", "", `${caller(apply)} returned after ${elapsed(answered)}. `),
+            el("b", "", `${caller(apply)} ${returns ? "returned" : "was answered"} after ${elapsed(answered)}. `),
             later
               ? `The cluster went on for another ${elapsed(whole - answered)}, in ${count(later, "step")}.`
-              : "Nothing followed.",
+              : late
+                ? ""
+                : "Nothing followed.",
+            late > 0 && ` ${count(late, "step")} came after a long pause: choose “With late effects” to see them.`,
           ];
     const returned =
       answered !== undefined &&
       answered <= length &&
-      placed(el("i", "returned", el("span", "", `${caller(apply)} returns`)), answered / length);
+      placed(
+        el("i", "returned", el("span", "", `${caller(apply)} ${returns ? "returns" : "is answered"}`)),
+        answered / length,
+      );
     if (returned) returned.classList.toggle("late", (answered ?? 0) > 0.7 * length);
     return [
       el("p", "headline", ...headline, el("span", "muted", " What follows from it is inferred.")),

@@ -48,6 +48,12 @@ func TestPanesAndAppearanceWorkByKeyboardAndAreRemembered(t *testing.T) {
 
 	p.Click("#tour-next")
 	p.Click("#tour-next")
+	p.Do(chromedp.KeyEvent("d"))
+	p.Click(".xterm-screen")
+	p.Insert("echo half typed ")
+	p.WaitForText(".xterm-rows", "half typed")
+	p.Click(`[data-toggle="lesson"].button`)
+	p.Do(chromedp.KeyEvent("d"), chromedp.KeyEvent("g"))
 	clickText(p, "#lesson .runnable", "kubectl delete pods")
 	p.WaitForText(".xterm-rows", "deleted")
 

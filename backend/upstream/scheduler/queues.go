@@ -31,7 +31,7 @@ func (q tappedQueue) Run(logger klog.Logger) {
 	go func() {
 		var last wire.Queues
 		for tick := time.Tick(queuePeriod); ; <-tick {
-			now := wire.Queues{Running: true, Active: describe(q.PodsInActiveQ()), Backoff: describe(q.PodsInBackoffQ()), Unschedulable: describe(q.UnschedulablePods())}
+			now := wire.Queues{Running: true, Active: describe(q.PodsInActiveQ()), Backoff: describe(q.PodsInBackoffQ()), Unschedulable: describe(slices.DeleteFunc(q.UnschedulablePods(), isGated))}
 			if !reflect.DeepEqual(now, last) {
 				last = now
 				q.send(tap.Record{Queues: &now})
@@ -39,6 +39,10 @@ func (q tappedQueue) Run(logger klog.Logger) {
 		}
 	}()
 }
+
+// isGated is true of a pod that is kept with the unschedulable ones, but was never tried.
+// The scheduler's own metrics count it apart too.
+func isGated(pod *v1.Pod) bool { return len(pod.Spec.SchedulingGates) > 0 }
 
 func describe(pods []*v1.Pod) wire.Queue {
 	slices.SortFunc(pods, func(a, b *v1.Pod) int {

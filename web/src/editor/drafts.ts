@@ -5,6 +5,9 @@ export type Unsaved = { text: string; base: string };
 
 export const DRAFTS_KEPT = 20;
 
+/** A Secret stays in memory: the browser's storage would outlast the cluster and its data directory. */
+const holdsSecret = (text: string): boolean => /\bkind"?: *"?Secret\b/.test(text);
+
 /** What the browser keeps across a reload: text that is not saved yet, and texts that were replaced. */
 export class Drafts {
   /** Newest first. */
@@ -30,14 +33,18 @@ export class Drafts {
 
   /** Reports whether the browser took it. */
   setUnsaved(name: string, unsaved: Unsaved | undefined): boolean {
-    return this.write(`unsaved.${name}`, unsaved);
+    const secret = holdsSecret(unsaved?.text ?? "");
+    return this.write(`unsaved.${name}`, secret ? undefined : unsaved) && !secret;
   }
 
   /** Keeps a text that is about to be replaced, and reports whether it was the learner's own. */
   setAside(text: string): boolean {
     if (!text.trim() || this.examples.includes(text)) return false;
     this.earlier = [text, ...this.earlier.filter((other) => other !== text)].slice(0, DRAFTS_KEPT);
-    this.write("earlier", this.earlier);
+    this.write(
+      "earlier",
+      this.earlier.filter((kept) => !holdsSecret(kept)),
+    );
     return true;
   }
 

@@ -5,11 +5,15 @@ import type { Frame } from "./tape";
 
 /** Requests of one client that are closer together than this are taken to be one command. */
 export const SAME_APPLY_MS = 1000;
-/** Effects after so long a silence, such as a later restart, are no longer part of the apply. */
+/** Effects after so long a silence, such as a later restart, would dwarf the apply itself. */
 const SILENCE_MS = 15_000;
 
 /** The requests of one command, such as kubectl apply. */
-export type Apply = { id: string; first: Event; requests: Set<string>; began: number; last: number };
+export type Apply = { id: string; first: Event; requests: Set<string>; began: number; last: number; waits: boolean };
+
+/** kubectl delete, drain and run, and Helm, can go on to wait for what they asked for. */
+const mayWait = ({ client, verb, subresource, object }: Event): boolean =>
+  client !== "kubectl" || verb === "delete" || subresource === "eviction" || object?.kind === "Pod";
 
 export function appliesIn(frames: readonly Frame[]): Apply[] {
   const applies: Apply[] = [];
@@ -20,9 +24,10 @@ export function appliesIn(frames: readonly Frame[]): Apply[] {
     let apply = applies.at(-1);
     if (!apply || apply.first.client !== event.client || at - apply.last > SAME_APPLY_MS) {
       if (event.stage !== "authenticate") continue;
-      apply = { id: event.request, first: event, requests: new Set(), began: at, last: at };
+      apply = { id: event.request, first: event, requests: new Set(), began: at, last: at, waits: false };
       applies.push(apply);
     }
+    apply.waits ||= event.client !== "editor" && mayWait(event);
     apply.requests.add(event.request);
     apply.last = Math.max(apply.last, at + event.micros / 1000);
   }
@@ -37,18 +42,23 @@ export type Waterfall = {
   /** When the client was sent its last answer. */
   answered: number | undefined;
   length: number;
+  /** How many events came after a long silence, and were left out. */
+  late: number;
 };
 
-export function waterfallOf(frames: readonly Frame[], { requests, began }: Apply): Waterfall {
+export function waterfallOf(frames: readonly Frame[], { requests, began }: Apply, withLate = false): Waterfall {
   const spans = new Map<string, Span>();
   let answered: number | undefined;
-  let length = 0;
+  let [length, late] = [0, 0];
   for (const { entry, record } of frames) {
     const { event, answer } = entry;
     if (answer && requests.has(answer.request)) answered = Math.max(answered ?? 0, instant(answer.time) - began);
     if (!event?.root || !requests.has(event.root) || event.background || event.stage === "watch") continue;
     const from = instant(event.time) - began;
-    if (from - length > SILENCE_MS) continue;
+    if (!withLate && from - length > SILENCE_MS) {
+      late += Number(isConclusive(event));
+      continue;
+    }
     const key = event.kubelet ? String(event.seq) : record;
     const to = from + event.micros / 1000;
     spans.set(key, { record, last: event, from: spans.get(key)?.from ?? from, to });
@@ -58,6 +68,7 @@ export function waterfallOf(frames: readonly Frame[], { requests, began }: Apply
   return {
     lanes: [...group(whole, ({ last }) => likeness(last)).values()],
     answered,
+    late,
     length: Math.max(length, answered ?? 0),
   };
 }

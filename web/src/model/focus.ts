@@ -14,6 +14,8 @@ export class Focus {
   }
 
   adopt(objects: readonly ApiObject[]): void {
+    // An object that is made again under its name is still the one followed.
+    for (const object of objects) if (this.isNamed(object)) this.family.add(object.uid);
     for (let size = 0; size < this.family.size; ) {
       size = this.family.size;
       for (const { uid, owner } of objects) if (owner && this.family.has(owner)) this.family.add(uid);
@@ -24,8 +26,11 @@ export class Focus {
   admits({ component, watch, object, fault }: Event): boolean {
     if (fault) return true;
     if (this.component && component !== this.component && !watch?.receivers?.includes(this.component)) return false;
-    if (!this.object || this.family.has(object?.uid ?? "")) return true;
-    const { kind, namespace, name } = this.object;
-    return object?.kind === kind && object.namespace === namespace && object.name === name;
+    return !this.object || this.family.has(object?.uid ?? "") || this.isNamed(object);
+  }
+
+  private isNamed(object: ObjectRef | undefined): boolean {
+    const { kind, namespace, name } = this.object ?? {};
+    return object !== undefined && object.kind === kind && object.namespace === namespace && object.name === name;
   }
 }

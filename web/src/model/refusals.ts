@@ -5,6 +5,12 @@ import { isOwn, isRequestStage, isStale, isStopped } from "./events";
 /** Equal for a controller's repeated attempts at the same thing. */
 const attempt = (e: Event): string => [e.actor, e.stage, e.object?.kind, e.object?.namespace, e.root].join("|");
 
+const sameWrite = (a: Event, b: Event): boolean =>
+  a.actor === b.actor &&
+  a.verb === b.verb &&
+  a.object?.kind === b.object?.kind &&
+  a.object?.namespace === b.object?.namespace;
+
 /** Decides which refused request stays on the scene. */
 export class Refusals {
   held: Event | undefined;
@@ -18,6 +24,8 @@ export class Refusals {
       if (event.stage === "authenticate" && time - this.lastOwn > SAME_APPLY_MS) this.dismiss();
       this.lastOwn = time;
     }
+    // A component's failure is over once the same kind of write succeeds.
+    if (this.held && !isOwn(this.held) && event.store?.revision && sameWrite(event, this.held)) this.held = undefined;
     if (!isStopped(event) || isStale(event)) return;
     // A controller never displaces the learner's own refusal, nor brings back one that was dismissed.
     if (isOwn(event) || (!this.held && attempt(event) !== this.dismissed)) this.held = event;

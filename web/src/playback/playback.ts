@@ -82,6 +82,7 @@ export class Playback {
 
   restart(snapshot: Snapshot): void {
     this.tape.restart(snapshot);
+    this.focus.adopt(snapshot.objects ?? []);
     this.steps = [];
     this.paused = this.rewound = false;
     this.forget();
@@ -90,7 +91,7 @@ export class Playback {
   add(entries: readonly Entry[], bytes: number, now: number): void {
     const { tape } = this;
     const { position, start, end } = tape;
-    if (this.focus.object) this.focus.adopt(entries.flatMap(({ change }) => change?.object ?? []));
+    this.adopt(entries);
     tape.append(entries, bytes, now);
     for (const step of this.stepsIn(end, tape.end)) this.steps.push(step);
     if (tape.start !== start) this.steps = this.steps.filter((step) => step >= tape.start);
@@ -100,6 +101,7 @@ export class Playback {
 
   addPast(past: readonly Entry[], bytes: number, now: number): void {
     const { start } = this.tape;
+    this.adopt(past);
     this.tape.prepend(past, bytes, now);
     this.steps = this.stepsIn(this.tape.start, start).concat(this.steps);
   }
@@ -172,6 +174,10 @@ export class Playback {
       // Unless in a hurry, every hop gets a frame at its destination, however slow the machine.
       if (backlog.hurry === 1 && this.speed <= 1) return;
     }
+  }
+
+  private adopt(entries: readonly Entry[]): void {
+    if (this.focus.object) this.focus.adopt(entries.flatMap(({ change }) => change?.object ?? []));
   }
 
   private begin(): Beat | undefined {

@@ -1,3 +1,5 @@
+import { svg } from "../svg";
+
 export type Point = { x: number; y: number };
 export type Route = Point[];
 
@@ -27,7 +29,7 @@ export function chevron(tip: Point, direction: 1 | -1): Route {
 }
 
 export function polyline(route: Route): SVGPolylineElement {
-  const line = document.createElementNS("http://www.w3.org/2000/svg", "polyline");
+  const line = svg("polyline", {});
   setPoints(line, route);
   return line;
 }

@@ -62,7 +62,7 @@ export class ObjectPanel extends Panel {
 
   protected render(): Child[] {
     const { playback, tape } = this.world;
-    const revision = playback.remaining > 0 ? tape.revision : 0;
+    const revision = tape.position < tape.end ? tape.revision : 0;
     const given = Object.entries(this.query).filter(([, value]) => value);
     const { value, error } = this.ask("object", `at ${revision}`, () =>
       get<Inspected>("/api/object", { ...Object.fromEntries(given), revision }),

@@ -24,6 +24,7 @@ export abstract class Panel {
   /** The tab that is open, if it has tabs. */
   protected tab = "Overview";
   private readonly answers = new Map<string, { query: string; value?: unknown; error?: string; busy?: boolean }>();
+  private reachable = true;
   private asked = new Map<string, () => void>();
 
   constructor(
@@ -44,6 +45,9 @@ export abstract class Panel {
     const before = this.body.querySelector(".log");
     const atEnd = !before || before.scrollHeight - before.scrollTop - before.clientHeight < 20;
     this.asked = new Map();
+    const reachable = this.world.status?.components !== undefined;
+    if (reachable && !this.reachable) this.askAgain();
+    this.reachable = reachable;
     patch(this.body, ...this.render());
     const log = this.body.querySelector(".log");
     if (log && atEnd) log.scrollTop = log.scrollHeight;
@@ -66,7 +70,7 @@ export abstract class Panel {
     const answer = this.answers.get(name) ?? { query: "" };
     this.answers.set(name, answer);
     const fetch = async () => {
-      if (answer.busy || !this.world.status) return;
+      if (answer.busy || !this.reachable) return;
       Object.assign(answer, { query, busy: true });
       const result = await call().then(
         (value) => ({ value, error: undefined }),

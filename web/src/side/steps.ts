@@ -8,6 +8,8 @@ import {
   ComponentScheduler,
   type Difference,
   type Held,
+  UntouchedMinutes,
+  UnwatchedSeconds,
 } from "../wire";
 import { difference } from "./diff";
 import { Panel, type World } from "./panel";
@@ -70,7 +72,7 @@ export class StepPanel extends Panel {
       ),
       this.breakpoints(breakpoints ?? []),
       muted(
-        "The writes really wait, in front of the API server. Leases, heartbeats and Events pass. Step mode ends by itself 30 seconds after the last page closes, or when a write has waited 15 minutes.",
+        `The writes really wait, in front of the API server. Leases, heartbeats and Events pass. Step mode ends by itself ${UnwatchedSeconds} seconds after the last page closes, or when a write has waited ${UntouchedMinutes} minutes.`,
       ),
     ];
   }

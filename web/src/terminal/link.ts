@@ -1,8 +1,6 @@
 import { socket } from "../api";
+import { RetryDelay } from "../retry";
 import type { Dock } from "../wire";
-
-const FIRST_RETRY_MS = 250;
-const LAST_RETRY_MS = 4000;
 
 export type Listener = {
   /** The query of the socket, asked for anew at each attempt. */
@@ -15,7 +13,7 @@ export type Listener = {
 /** A socket to the terminal's route that connects again until it is closed. */
 export class Link {
   private ws: WebSocket | undefined;
-  private delay = FIRST_RETRY_MS;
+  private readonly delay = new RetryDelay();
   private retry: number | undefined;
 
   constructor(private readonly listener: Listener) {
@@ -54,12 +52,11 @@ export class Link {
     ws.binaryType = "arraybuffer";
     ws.onopen = () => this.listener.opened?.();
     ws.onmessage = ({ data }) => {
-      this.delay = FIRST_RETRY_MS;
+      this.delay.reset();
       this.listener.received(data);
     };
     ws.onclose = () => {
-      this.retry = setTimeout(() => this.connect(), this.delay);
-      this.delay = Math.min(this.delay * 2, LAST_RETRY_MS);
+      this.retry = setTimeout(() => this.connect(), this.delay.next());
       this.listener.lost?.();
     };
   }
