@@ -8,7 +8,8 @@
 // dependencies. Both contenders run in a private network namespace, because the
 // peer listens on every address.
 //
-// With -page or -soak it measures the page in Chromium instead.
+// With -page or -soak it measures the page in Chromium instead, and with -faults how
+// soon each fault acts.
 package main
 
 import (
@@ -38,11 +39,14 @@ func main() {
 	inside := flag.Bool("inside", false, "set by bench itself, in the network namespace")
 	page := flag.Bool("page", false, "time the page in Chromium instead")
 	soak := flag.Duration("soak", 0, "watch the page's memory under churn for this long instead")
+	faults := flag.Bool("faults", false, "time the start of each fault instead")
 	flag.Parse()
 	var err error
 	switch {
 	case *inside:
 		err = compare(context.Background(), *bin, *runs)
+	case *faults:
+		err = withProgram(*bin, timeFaults)
 	case *page:
 		err = withProgram(*bin, func(bin string) error { return withPage(bin, true, timePage) })
 	case *soak > 0:

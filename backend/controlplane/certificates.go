@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -88,6 +89,11 @@ func (p *Plane) reissue(name string, allowed func(identity) bool, at time.Time) 
 		}
 	}
 	return fmt.Errorf("%q is not one of the certificates %s", name, strings.Join(p.names(allowed), ", "))
+}
+
+// Forget deletes the key pair of a worker that has been removed.
+func (p *Plane) Forget(worker string) error {
+	return errors.Join(os.RemoveAll(p.path(certFile(worker))), os.RemoveAll(p.path(keyFile(worker))))
 }
 
 // ensure issues the certificates that have no file.

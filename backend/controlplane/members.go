@@ -33,7 +33,7 @@ func (p *Plane) Certify(member Component) error {
 
 // ParkManifest moves a component's manifest, if it has one, out of its node's sight.
 func (p *Plane) ParkManifest(c Component) (parked string, _ error) {
-	parked = filepath.Join(c.Node.Name, c.Program+".old.yaml")
+	parked = p.parkingFor(filepath.Join(c.Node.Name, c.Program), ".yaml")
 	err := os.Rename(p.ManifestFile(c), p.path(parked))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
@@ -42,17 +42,25 @@ func (p *Plane) ParkManifest(c Component) (parked string, _ error) {
 }
 
 // ParkData moves the usual data directory of a member that does not run, if there
-// is one, in place of the one parked before.
+// is one.
 func (p *Plane) ParkData(member Component) (parked string, _ error) {
 	dir := member.usualDataDir()
 	if _, err := os.Lstat(p.path(dir)); errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
-	parked = dir + ".old"
-	if err := os.RemoveAll(p.path(parked)); err != nil {
-		return "", err
-	}
+	parked = p.parkingFor(dir, "")
 	return parked, os.Rename(p.path(dir), p.path(parked))
+}
+
+// parkingFor returns the first free name of NAME.old, NAME.old-2 and so on.
+func (p *Plane) parkingFor(name, extension string) string {
+	parked := name + ".old" + extension
+	for n := 2; ; n++ {
+		if _, err := os.Lstat(p.path(parked)); err != nil {
+			return parked
+		}
+		parked = fmt.Sprintf("%s.old-%d%s", name, n, extension)
+	}
 }
 
 // Admit gives a member a place, and a manifest with which it joins peers, among

@@ -16,6 +16,8 @@ const retryPeriod = 500 * time.Millisecond
 // HealAll ends every fault, stage by stage, and cuts short those that are starting.
 // One that cannot be healed stays in force, and does not keep the rest from healing.
 func (i *Injector) HealAll() (wire.Healing, error) {
+	// Before the list is read, so that a fault is either in it or refused.
+	i.sweeps.Add(1)
 	entries := i.all()
 	for _, e := range entries {
 		e.abort()

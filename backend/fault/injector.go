@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"controlplane.example/playground/backend/latest"
@@ -21,6 +22,8 @@ const (
 	// repairPeriod is how often a fault is checked for a repair by hand.
 	repairPeriod = time.Second
 )
+
+var errHealedFirst = errors.New("it was healed first")
 
 // Injector starts and heals faults. Set its fields, and then call Start.
 type Injector struct {
@@ -43,7 +46,9 @@ type Injector struct {
 	mu      sync.Mutex
 	entries []*entry
 	imposed []*Set
-	active  latest.Value[[]wire.Fault]
+	// sweeps counts the calls of HealAll.
+	sweeps atomic.Int64
+	active latest.Value[[]wire.Fault]
 }
 
 // Start takes up the faults that the last run left. All work ends with ctx.
@@ -64,9 +69,10 @@ func (i *Injector) Break(ctx context.Context, request wire.Fault) (wire.Fault, e
 	if err != nil {
 		return f, err
 	}
-	twice := fmt.Errorf("%s is already in force; heal it first", Title(f))
+	sweeps := i.sweeps.Load()
+	refusal := fmt.Errorf("%s is already in force; heal it first", Title(f))
 	if i.find(f) != nil {
-		return f, twice
+		return f, refusal
 	}
 	if d.Prepare != nil {
 		ctx, cancel := context.WithTimeout(ctx, lookPatience)
@@ -83,12 +89,14 @@ func (i *Injector) Break(ctx context.Context, request wire.Fault) (wire.Fault, e
 	e.turn <- struct{}{}
 	defer func() { <-e.turn }()
 	i.change(func() {
-		if !slices.ContainsFunc(i.entries, same(f)) {
-			i.entries, twice = append(i.entries, e), nil
+		if i.sweeps.Load() != sweeps {
+			refusal = fmt.Errorf("cannot start %s: %w", Title(f), errHealedFirst)
+		} else if !slices.ContainsFunc(i.entries, same(f)) {
+			i.entries, refusal = append(i.entries, e), nil
 		}
 	})
-	if twice != nil {
-		return f, twice
+	if refusal != nil {
+		return f, refusal
 	}
 	if err = i.save(e); err == nil {
 		err = d.Inject(ctx, f)
@@ -108,7 +116,7 @@ func (i *Injector) Break(ctx context.Context, request wire.Fault) (wire.Fault, e
 // abandon undoes a start that failed. What cannot be undone now stays in the list.
 func (i *Injector) abandon(e *entry, cause error) error {
 	if errors.Is(cause, context.Canceled) {
-		cause = errors.New("it was healed first")
+		cause = errHealedFirst
 	}
 	cause = fmt.Errorf("cannot start %s: %w", Title(e.Fault), cause)
 	if e.definition.Heal != nil && i.undo(e, lookPatience) != nil {

@@ -62,6 +62,7 @@ func TestWhatIsStuckHoldsUpNothingElse(t *testing.T) {
 			define("slow-heal", func(d *Definition) {
 				d.Stage, d.Heal = NeedsAPI, func(context.Context, wire.Fault) error { <-up; return nil }
 			}),
+			define("slow-look", func(d *Definition) { d.Prepare = func(context.Context, *wire.Fault) error { <-up; return nil } }),
 			define("slow-start", func(d *Definition) {
 				d.Inject = func(ctx context.Context, _ wire.Fault) error { <-ctx.Done(); return ctx.Err() }
 			}),
@@ -70,11 +71,13 @@ func TestWhatIsStuckHoldsUpNothingElse(t *testing.T) {
 		mustBreak(t, i, "slow-heal", "down")
 		var stuck sync.WaitGroup
 		stuck.Go(func() { _, _ = i.Heal(t.Context(), on("slow-heal")) })
-		stuck.Go(func() {
-			if _, err := i.Break(t.Context(), on("slow-start")); err == nil || !strings.Contains(err.Error(), "healed first") {
-				t.Errorf("the start ended with %v", err)
-			}
-		})
+		for _, name := range []string{"slow-start", "slow-look"} {
+			stuck.Go(func() {
+				if _, err := i.Break(t.Context(), on(name)); !errors.Is(err, errHealedFirst) {
+					t.Errorf("%s ended with %v", name, err)
+				}
+			})
+		}
 		synctest.Wait()
 		wantActive(t, i, "slow-heal", "down")
 		if _, err := i.HealAll(); err != nil {

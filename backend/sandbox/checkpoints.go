@@ -7,13 +7,13 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"controlplane.example/playground/backend/checkpoint"
+	"controlplane.example/playground/backend/controlplane"
 	"controlplane.example/playground/backend/wire"
 )
 
@@ -45,14 +45,38 @@ func (r *repairs) saveCheckpoint(ctx context.Context, c wire.Checkpoint) (wire.C
 	r.changing.Lock()
 	defer r.changing.Unlock()
 	for _, member := range r.plane.Members() {
-		dir := r.plane.DataDir(member)
-		if inside, err := filepath.Rel(r.plane.Dir, dir); err != nil || !filepath.IsLocal(inside) {
-			return c, fmt.Errorf("%s keeps its data in %s, and a checkpoint holds only what is under $CLUSTER", member.Name, dir)
+		if err := r.keepsDataInside(member); err != nil {
+			return c, err
 		}
 	}
 	return Checkpoints(r.Dir).Save(c.Name, r.plane.Topology(), func(dir string) error {
 		return r.whileEtcdIsHalted(ctx, func() error { return checkpoint.Copy(r.plane.Dir, dir, isUnsaved) })
 	})
+}
+
+// keepsDataInside follows links, since a checkpoint holds them and not what they lead to.
+func (s *sandbox) keepsDataInside(member controlplane.Component) error {
+	data := s.plane.DataDir(member)
+	dirs := []string{data, filepath.Join(data, "member", "wal"), filepath.Join(data, "member", "snap")}
+	if wal, _ := s.plane.Flag(member, "wal-dir"); filepath.IsAbs(wal) {
+		dirs = append(dirs, wal)
+	} else if wal != "" {
+		dirs = append(dirs, filepath.Join(s.plane.Dir, wal))
+	}
+	for _, dir := range dirs {
+		root := s.plane.Dir
+		// One that does not exist yet is judged by its name.
+		if real, err := filepath.EvalSymlinks(dir); err == nil {
+			dir = real
+			if root, err = filepath.EvalSymlinks(root); err != nil {
+				return err
+			}
+		}
+		if inside, err := filepath.Rel(root, dir); err != nil || !filepath.IsLocal(inside) {
+			return fmt.Errorf("%s keeps its data in %s, and a checkpoint holds only what is under $CLUSTER", member.Name, dir)
+		}
+	}
+	return nil
 }
 
 func isUnsaved(name string) bool {
@@ -80,11 +104,8 @@ func (s *sandbox) whileEtcdIsHalted(ctx context.Context, do func() error) error 
 		state, err := (&process.Process{Pid: int32(pid)}).Status()
 		return err == nil && !slices.Contains(state, process.Stop) && !slices.Contains(state, process.Zombie)
 	}
-	for _, pid := range before {
-		if running(pid) {
-			_ = syscall.Kill(pid, syscall.SIGSTOP)
-			defer func() { _ = syscall.Kill(pid, syscall.SIGCONT) }()
-		}
+	for _, member := range s.plane.Members() {
+		defer s.faults.Impose(wire.Fault{Name: faultFreeze, Target: member.Name})()
 	}
 	if err := wait.PollUntilContextTimeout(ctx, time.Millisecond, haltWait, true, func(context.Context) (bool, error) {
 		return !slices.ContainsFunc(before, running), nil

@@ -67,14 +67,18 @@ func Wipe(dir string, next *wire.Topology) error {
 	}
 	defer held.Close()
 	if next != nil {
-		if err := controlplane.Plan(clusterDir(dir), *next); err != nil {
+		if err := next.Check(); err != nil {
 			return err
 		}
 	}
 	if err := sweep(dir); err != nil {
 		return err
 	}
-	return checkpoint.Discard(clusterDir(dir))
+	// Before the plan is written, for which a full disk has no room.
+	if err := checkpoint.Discard(clusterDir(dir)); err != nil || next == nil {
+		return err
+	}
+	return controlplane.Plan(clusterDir(dir), *next)
 }
 
 // Expect makes sure that the sandbox will start with a topology. It refuses to

@@ -177,10 +177,12 @@ func (s *sandbox) makeRoom(ctx context.Context, f wire.Fault) error {
 	}
 	for _, c := range s.leaderLast(ctx) {
 		// A quota that the learner has changed since is theirs.
-		if quota, _ := s.plane.Flag(c, quotaFlag); quota == f.Options["quota"] {
-			if err := s.setQuota(ctx, c, f.Options[c.Name]); err != nil {
-				return err
-			}
+		quota, err := s.plane.Flag(c, quotaFlag)
+		if err == nil && quota == f.Options["quota"] {
+			err = s.setQuota(ctx, c, f.Options[c.Name])
+		}
+		if err != nil {
+			return err
 		}
 	}
 	var defragmenting sync.WaitGroup

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,97 +17,116 @@ import (
 	"controlplane.example/playground/backend/wire"
 )
 
-// replace makes a wiped member whole again, from a quorum, a survivor or the spare.
+// replace makes a wiped member whole again, from a quorum, a survivor or a spare. It
+// works from what it finds, so an attempt that fails half-way can be made again.
 func (w wiper) replace(ctx context.Context, f wire.Fault, c controlplane.Component) error {
 	if w.needsNothing(ctx, f, c) {
-		return os.RemoveAll(filepath.Join(w.Dir, spareOf(c)))
+		return nil
 	}
-	var wiped, intact []controlplane.Component
+	var wiped, intact, held []controlplane.Component
 	for _, member := range w.plane.Members() {
 		if member == c || w.faults.Holds(faultWipe, member.Name) && !w.needsNothing(ctx, f, member) {
 			wiped = append(wiped, member)
 		} else {
 			intact = append(intact, member)
 		}
-	}
-	for _, needed := range append([]controlplane.Component{c}, intact...) {
-		if (needed == c || len(intact) <= len(w.plane.Members())/2) && w.isHeld(needed) {
-			return fmt.Errorf("that needs %s to run; heal its other faults first", needed.Name)
+		if w.isHeld(member) {
+			held = append(held, member)
 		}
 	}
+	need := func(members ...controlplane.Component) error {
+		for _, member := range members {
+			if slices.Contains(held, member) {
+				return fmt.Errorf("that needs %s to run; heal its other faults first", member.Name)
+			}
+		}
+		return nil
+	}
+	if err := need(c); err != nil {
+		return err
+	}
+	holds := &holds{wiper: w, releases: map[controlplane.Component]func(){}}
+	defer holds.releaseAll()
 	// Left to run, these could form an empty cluster of their own.
-	releases := map[controlplane.Component]func(){}
-	for _, member := range wiped {
-		release, err := w.holdDown(ctx, member)
-		defer release()
-		if releases[member] = release; err != nil {
-			return err
-		}
+	if err := holds.add(ctx, wiped...); err != nil {
+		return err
 	}
-	rejoin := []controlplane.Component{c}
-	if len(intact) == 0 {
-		survivor, err := w.restoreSpare(wiped)
+	var survivor controlplane.Component
+	if w.outvoted(ctx, intact) {
+		err := cmp.Or(ctx.Err(), need(intact...))
+		if err == nil {
+			err = holds.add(ctx, intact...)
+		}
+		if err == nil {
+			survivor, err = w.chooseSurvivor(intact, wiped)
+		}
+		if err == nil && slices.Contains(wiped, survivor) {
+			if err = need(survivor); err == nil {
+				err = w.restoreSpare(survivor)
+			}
+		}
+		if err == nil {
+			err = w.forceCluster(ctx, survivor, holds.releases[survivor])
+		}
 		if err != nil {
 			return err
 		}
-		if err := w.forceCluster(ctx, survivor, releases[survivor]); err != nil || survivor == c {
-			return err
-		}
-	} else if survivor, err := w.lastHope(ctx, intact); err != nil {
+	}
+	rejoin, err := w.dropped(ctx, slices.DeleteFunc(intact, func(member controlplane.Component) bool { return need(member) != nil }))
+	if err != nil {
 		return err
-	} else if survivor != nil {
-		// The others that have data belong to the old cluster, and must join the new one.
-		for _, member := range intact {
-			release, err := w.holdDown(ctx, member)
-			defer release()
-			if releases[member] = release; err != nil {
-				return err
-			}
-			if member != *survivor {
-				rejoin = append(rejoin, member)
-			}
-		}
-		if err := w.forceCluster(ctx, *survivor, releases[*survivor]); err != nil {
-			return err
-		}
+	}
+	// Last, since its return ends the fault.
+	if c != survivor {
+		rejoin = append(rejoin, c)
 	}
 	for _, member := range rejoin {
-		if err := w.readmit(ctx, member, wiped, releases[member]); err != nil {
+		if err := holds.add(ctx, member); err != nil {
+			return err
+		}
+		if err := w.readmit(ctx, member, wiped, holds.releases[member]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w wiper) restoreSpare(members []controlplane.Component) (controlplane.Component, error) {
-	for _, c := range members {
-		if _, err := os.Stat(filepath.Join(w.Dir, spareOf(c))); err == nil {
-			return c, w.withData(c, func(root *os.Root, data string) error {
-				return errors.Join(root.RemoveAll(data), root.MkdirAll(filepath.Dir(data), 0o700), root.Rename(spareOf(c), data))
-			})
-		}
-	}
-	return controlplane.Component{}, errors.New(`no member has any data left; restore a snapshot, or run "playground reset"`)
+// holds are the members that one healing keeps down, each until its own release.
+type holds struct {
+	wiper
+	releases map[controlplane.Component]func()
 }
 
-// lastHope returns nil if the intact members are a quorum, and otherwise the one that
-// has the most data. A member without a quorum serves no client after a restart, so
-// where none answers, the first has to do.
-func (w wiper) lastHope(ctx context.Context, intact []controlplane.Component) (*controlplane.Component, error) {
-	if len(intact) > len(w.plane.Members())/2 {
-		return nil, nil
-	}
-	best, most := intact[0], uint64(0)
-	for _, c := range intact {
-		// Wiped members that are already removed do not count against the quorum.
-		if w.askMember(ctx, c, readsWithQuorum) == nil {
-			return nil, nil
-		}
-		if status, err := w.memberStatus(ctx, c); err == nil && status.RaftIndex > most {
-			best, most = c, status.RaftIndex
+func (h *holds) add(ctx context.Context, members ...controlplane.Component) (err error) {
+	for _, c := range members {
+		if h.releases[c] == nil && err == nil {
+			h.releases[c], err = h.holdDown(ctx, c)
 		}
 	}
-	return &best, ctx.Err()
+	return err
+}
+
+func (h *holds) releaseAll() {
+	for _, release := range h.releases {
+		release()
+	}
+}
+
+// dropped returns those of the members that are not on etcd's roster, as after a forced
+// new cluster.
+func (w wiper) dropped(ctx context.Context, members []controlplane.Component) ([]controlplane.Component, error) {
+	err := w.withLeader(ctx, func(ctx context.Context, etcd *clientv3.Client) error {
+		roster, err := etcd.MemberList(ctx)
+		if err != nil {
+			return err
+		}
+		for _, listed := range roster.Members {
+			// One that has never started was added by an attempt that failed.
+			members = slices.DeleteFunc(members, func(c controlplane.Component) bool { return c == w.ownerOf(listed) && listed.Name != "" })
+		}
+		return nil
+	})
+	return members, err
 }
 
 // forceCluster makes a member that is held down the only one. The API server and its
@@ -119,6 +137,7 @@ func (w wiper) forceCluster(ctx context.Context, c controlplane.Component, relea
 	if err := persist(ctx, func() error { return w.askMember(ctx, c, readsWithQuorum) }); err != nil {
 		return fmt.Errorf("cannot force a new cluster from %s: %w", c.Name, err)
 	}
+	w.restored.Set(w.landmarkOn(ctx, c))
 	for _, other := range w.plane.Components() {
 		if other.Program != controlplane.Etcd {
 			_ = w.killOnce(ctx, other)
@@ -131,7 +150,12 @@ func (w wiper) forceCluster(ctx context.Context, c controlplane.Component, relea
 // readmit removes the dead members, adds one that is held down as a learner, starts it
 // empty and promotes it.
 func (w wiper) readmit(ctx context.Context, c controlplane.Component, dead []controlplane.Component, release func()) error {
-	if _, err := w.findLeader(ctx); err != nil {
+	empty := w.setAside
+	if slices.Contains(dead, c) {
+		// Its spare is the better copy.
+		empty = func(c controlplane.Component) error { return w.withData(c, (*os.Root).RemoveAll) }
+	}
+	if err := empty(c); err != nil {
 		return err
 	}
 	var added *clientv3.MemberAddResponse
@@ -153,9 +177,6 @@ func (w wiper) readmit(ctx context.Context, c controlplane.Component, dead []con
 		})
 	}); err != nil {
 		return fmt.Errorf("cannot add %s again: %w", c.Name, err)
-	}
-	if err := w.withData(c, (*os.Root).RemoveAll); err != nil {
-		return err
 	}
 	var cluster []string
 	for _, member := range added.Members {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 
 	"controlplane.example/playground/backend/controlplane"
 	"controlplane.example/playground/backend/fault"
+	"controlplane.example/playground/backend/latest"
 	"controlplane.example/playground/backend/wire"
 )
 
@@ -31,18 +33,24 @@ type wiper struct {
 	*sandbox
 	// busy lets the membership change for one member at a time.
 	busy *semaphore.Weighted
+	// restored is the landmark of a forced cluster, for wipes at which no member answered.
+	restored *latest.Value[string]
 }
 
 func (s *sandbox) wipeFault() fault.Definition {
-	w := wiper{s, semaphore.NewWeighted(1)}
+	w := wiper{s, semaphore.NewWeighted(1), new(latest.Value[string])}
 	return fault.Definition{
-		FaultKind: wire.FaultKind{Name: faultWipe, Layer: etcdLayer, Summary: "Kills a member and deletes its data. It cannot rejoin until it is replaced.", Destroys: true},
+		FaultKind: wire.FaultKind{Name: faultWipe, Layer: etcdLayer, Summary: "Kills a member and takes its data away. It cannot rejoin until it is replaced.", Destroys: true},
 		Targets:   s.memberTargets, Tell: sentence("has lost its data directory, and cannot rejoin until it is replaced."),
 		Lasting: true, Stage: fault.NeedsMembers, Inject: w.alone(w.wipe), Heal: w.alone(w.replace),
 		Prepare: func(ctx context.Context, f *wire.Fault) error {
 			f.Options["landmark"] = w.findLandmark(ctx)
-			_, err := w.dataOf(s.faultTarget(f.Target))
-			return err
+			return w.withData(s.faultTarget(f.Target), func(root *os.Root, data string) error {
+				if _, err := root.Stat(data); ignoreAbsent(err) != nil {
+					return fmt.Errorf("its data cannot be reached, or is outside the sandbox: %w", err)
+				}
+				return nil
+			})
 		},
 		Repaired: func(ctx context.Context, f wire.Fault) bool { return w.needsNothing(ctx, f, s.faultTarget(f.Target)) },
 	}
@@ -68,7 +76,8 @@ func (w wiper) dataOf(c controlplane.Component) (string, error) {
 	return filepath.Join(inside, "member"), nil
 }
 
-// spareOf is where the data of the last member to be wiped is kept for the healing.
+// spareOf is where a member's data is kept from its wiping to its next. It may be the
+// only copy, which the roster cannot always tell.
 func spareOf(c controlplane.Component) string {
 	return filepath.Join(clusterDir(""), c.Node.Name, "etcd.spare")
 }
@@ -109,16 +118,27 @@ func (w wiper) wipe(ctx context.Context, _ wire.Fault, c controlplane.Component)
 	if err != nil {
 		return err
 	}
-	last := !slices.ContainsFunc(w.plane.Members(), func(other controlplane.Component) bool { return !w.faults.Holds(faultWipe, other.Name) })
+	return w.setAside(c)
+}
+
+// setAside makes the data of a member that is held down, if it has any, its spare.
+func (w wiper) setAside(c controlplane.Component) error {
 	return w.withData(c, func(root *os.Root, data string) error {
+		if _, err := root.Stat(data); err != nil {
+			return ignoreAbsent(err)
+		}
 		if err := root.RemoveAll(spareOf(c)); err != nil {
 			return err
 		}
-		if last {
-			return root.Rename(data, spareOf(c))
-		}
-		return root.RemoveAll(data)
+		return root.Rename(data, spareOf(c))
 	})
+}
+
+func ignoreAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 // landmarkOn returns the revision at which a member has the landmark, or nothing.
@@ -156,8 +176,10 @@ func (w wiper) needsNothing(ctx context.Context, f wire.Fault, c controlplane.Co
 	if !slices.Contains(w.plane.Members(), c) {
 		return true
 	}
-	revision := w.landmarkOn(ctx, c)
-	return revision != "" && revision == cmp.Or(f.Options["landmark"], revision)
+	// Without a landmark, no cluster can be told from an empty one.
+	restored, _ := w.restored.Get()
+	want := cmp.Or(f.Options["landmark"], restored)
+	return want != "" && w.landmarkOn(ctx, c) == want
 }
 
 // onTrueData keeps a fault that lives in etcd from being started, healed or taken for

@@ -86,7 +86,9 @@ func (s *sandbox) removeWorker(ctx context.Context, m wire.Machine) (wire.Machin
 		}
 		return slices.Delete(workers, i, i+1), nil
 	}, func() error {
+		// First, so that a fault on its certificate has nothing left to heal.
+		err := s.plane.Forget(m.Name)
 		s.dismantle(ctx, m.Name)
-		return nil
+		return err
 	})
 }

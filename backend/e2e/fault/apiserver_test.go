@@ -94,6 +94,12 @@ func TestAPIServerFaults(t *testing.T) {
 		p.comesToRefuse("kubectl get pods", "certificate has expired")
 		p.do("heal expire-cert apiserver")
 		p.comesToPrint("kubectl get pods", "web-")
+
+		p.do("break expire-cert apiserver-etcd-client")
+		p.comesToPrint("logs etcd-1", "certificate has expired")
+		p.refuses("kubectl get pods --request-timeout 2s")
+		p.do("heal expire-cert apiserver-etcd-client")
+		p.comesToPrint("kubectl get pods", "web-")
 	})
 
 	p.step("a dead APIService keeps a namespace, even over a restart", func(t *testing.T, p plane) {

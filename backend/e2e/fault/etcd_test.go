@@ -1,7 +1,9 @@
 package fault
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -39,12 +41,14 @@ func TestEtcdFaults(t *testing.T) {
 	p.step("delay holds the links that are open", func(t *testing.T, p plane) {
 		leader := p.leader()
 		p.do("break delay etcd --delay 150ms")
-		for range 3 {
+		testbed.Eventually(t, func() error {
 			began := time.Now()
-			if err := p.write("delayed"); err == nil && time.Since(began) < 300*time.Millisecond {
+			err := p.write("delayed")
+			if err == nil && time.Since(began) < 300*time.Millisecond {
 				t.Errorf("a write crossed the links twice in %s", time.Since(began))
 			}
-		}
+			return err
+		})
 		p.do("heal delay etcd")
 		testbed.Eventually(t, func() error {
 			began := time.Now()
@@ -229,7 +233,7 @@ func TestWipedMembersAreReplaced(t *testing.T) {
 
 	p.step("all", func(_ *testing.T, p plane) {
 		before := p.raftMembers()
-		for _, line := range []string{"dead-apiservice", "stop etcd-1", "stop etcd-2", "wipe etcd-1", "wipe etcd-2", "wipe etcd-3"} {
+		for _, line := range []string{"dead-apiservice", "stop etcd-1", "stop etcd-2", "stop etcd-3", "wipe etcd-1", "wipe etcd-2", "wipe etcd-3"} {
 			p.do("break " + line)
 		}
 		// Together they form an empty cluster, in which no fault may pass for repaired.
@@ -238,7 +242,11 @@ func TestWipedMembersAreReplaced(t *testing.T) {
 		p.comesToPrint("etcdctl get /registry/configmaps/default/precious -w fields", `"Count" : 0`)
 		p.refuses("heal dead-apiservice", "wiped")
 		p.do("heal --all")
-		replaced(p, before, "etcd-1", "etcd-2")
+		replaced(p, before)
+		kept := p.raftMembers()
+		if maps.DeleteFunc(kept, func(name string, m raftMember) bool { return m.ID != before[name].ID }); len(kept) != 1 {
+			p.t.Errorf("only the one that was restored should keep its ID: %+v", kept)
+		}
 		p.refuses("kubectl get apiservice v1.widgets.playground.example", "NotFound")
 	})
 
@@ -262,6 +270,37 @@ func TestWipedMembersAreReplaced(t *testing.T) {
 			t.Fatal(err)
 		}
 		p.refuses("break wipe etcd-3", "outside the sandbox")
+		data := filepath.Join(p.Cluster(), "cp-2", "etcd")
+		if err := errors.Join(os.Rename(data, data+".moved"), os.Symlink(outside, data)); err != nil {
+			t.Fatal(err)
+		}
+		p.refuses("break wipe etcd-2", "outside the sandbox")
+		p.refuses("checkpoint save linked", "etcd-2 keeps its data in")
+		p.awaitFaults()
 		p.Stop()
+	})
+}
+
+func TestHealingPicksTheFreshestSurvivor(t *testing.T) {
+	t.Parallel()
+	p := plane{testbed.StartOn(t, testbed.Binary, filepath.Join(t.TempDir(), "data"), "--etcd-members", "4"), t}
+	p.do("break stop etcd-1")
+	p.comesToPrint("etcdctl put late kept", "OK")
+	for _, line := range []string{"stop etcd-2", "wipe etcd-3", "wipe etcd-4"} {
+		p.do("break " + line)
+	}
+	p.do("heal --all")
+	members := p.raftMembers()
+	if len(members) != 4 {
+		t.Errorf("the members are %+v", members)
+	}
+	for _, m := range members {
+		p.comesToPrint("etcdctl get late --endpoints "+m.ClientURLs[0], "kept")
+	}
+
+	p.step("a removed worker takes its expired certificate with it", func(_ *testing.T, p plane) {
+		p.do("break expire-cert node-3")
+		p.do("node remove node-3")
+		p.awaitFaults()
 	})
 }

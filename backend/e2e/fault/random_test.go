@@ -110,10 +110,8 @@ func TestRandomFaults(t *testing.T) {
 	stopWriting()
 	writers.Wait()
 	healing := time.Now()
-	// The first ends the commands that still wait, and the second whatever those had begun.
-	_, _ = r.Try("", "heal", "--all", "--wait=0")
-	commands.Wait()
 	r.play("heal --all")
+	commands.Wait()
 	t.Logf("seed %d: of %d faults drawn, %d started; %d writes acknowledged and %d not; ready %.0fs after heal --all",
 		*randomSeed, *randomCount, r.started.Load(), len(r.acknowledged), r.unacknowledged, time.Since(healing).Seconds())
 	if started := int(r.started.Load()); started < *randomCount/2 || len(r.acknowledged) == 0 {
