@@ -68,7 +68,6 @@ func (t tenancy) config(dir string) docker.Config {
 }
 
 func (s *sandbox) startEngine() error {
-	s.mux.HandleFunc("GET /diagnostics", query(s.diagnostics))
 	t, crashed := readTenancy(s.Dir)
 	if t.Wiped {
 		_ = sweep(s.Dir)

@@ -13,6 +13,7 @@ func (s *sandbox) routes() http.Handler {
 	mux.HandleFunc("GET /access", func(w http.ResponseWriter, _ *http.Request) { stream.Reply(w, http.StatusOK, s.access) })
 	mux.HandleFunc("GET /status", func(w http.ResponseWriter, r *http.Request) { stream.Reply(w, http.StatusOK, s.status(r.Context())) })
 	mux.HandleFunc("GET /ready", s.serveReady)
+	mux.HandleFunc("GET /diagnostics", query(s.diagnostics))
 	mux.HandleFunc("GET /trace", s.serveTrace)
 	mux.HandleFunc("GET /feed", s.serveFeed)
 	mux.HandleFunc("GET /logs/{name}", s.serveLogs)
