@@ -76,6 +76,8 @@ export class Replay implements Audience {
 
   jump(hops: Event[]): void {
     this.refusals.clear();
+    // The lists wait until the scrubber rests.
+    this.followed.at = performance.now();
     this.drawObjects();
     this.scene.clear();
     for (const event of hops) {
