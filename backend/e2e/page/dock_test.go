@@ -221,7 +221,12 @@ func TestTerminalsOutliveThePage(t *testing.T) {
 	dockRun(p, `printf '\e[?1049h\e[Hfull-%s' screen; read -r; printf '\e[?1049l'`, "full-screen")
 	p.Do(chromedp.Reload())
 	p.WaitForText(dockScreen, "full-screen")
-	dockEvent(p, "playground:run", map[string]any{"command": "", "enter": true})
+	// A full-screen program is sent no clicked command.
+	dockEvent(p, "playground:run", map[string]any{"command": "unwanted", "enter": true})
+	p.Do(chromedp.Focus(chromedp.CSS(".screen:not([hidden]) .xterm-helper-textarea")))
+	p.Insert("typed")
+	p.WaitForText(dockScreen, "full-screentyped")
+	p.Do(chromedp.KeyEvent(kb.Enter))
 	p.WaitForText(dockScreen, "during-first")
 	dockRun(p, "seq 400000; echo flood-$((6*7))", "flood-42")
 

@@ -45,7 +45,7 @@ type holderRecorder struct {
 }
 
 func (r holderRecorder) Eventf(object runtime.Object, eventType, reason, format string, args ...any) {
-	r.EventRecorder.Event(object, eventType, reason, rename(fmt.Sprintf(format, args...), r.host, r.node))
+	r.Event(object, eventType, reason, rename(fmt.Sprintf(format, args...), r.host, r.node))
 }
 
 type holderTransport struct {
