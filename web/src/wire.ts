@@ -8,9 +8,18 @@ export const ComponentCloud = "cloud-controller-manager";
 export const ComponentNetwork = "network";
 export const ComponentSupervisor = "supervisor";
 export const ComponentEtcd = "etcd";
+export const Retained = 33554432;
 export const MaxManifest = 8388608;
+export const MaxChecked = 1048576;
+export const MaxFile = 4194304;
+export const MaxTerminals = 8;
 export const MaxMessage = 33554432;
 export const MaxTerminalFrame = 65536;
+export const AnyKubelet = "kubelet";
+export const UnwatchedSeconds = 30;
+export const UntouchedMinutes = 15;
+export const UsualEtcdMembers = 3;
+export const MaxEtcdMembers = 5;
 
 export type Access = {
   kubeconfig: string;
@@ -26,15 +35,57 @@ export type Result = {
   output?: string;
   warnings?: string[];
   problems?: Problem[];
+  differences?: FieldChange[];
+};
+
+export type Origin = "text" | "default" | "server";
+
+export type FieldChange = {
+  line: number;
+  field: string;
+  before?: string;
+  after?: string;
+  origin: Origin;
+};
+
+export type Checked = {
+  problems: Problem[] | null;
+  partial?: boolean;
+};
+
+export type Cursor = {
+  before: string;
+  after: string;
+};
+
+export type Completions = {
+  typed: string;
+  suggestions: Suggestion[] | null;
+};
+
+export type Suggestion = {
+  label: string;
+  insert: string;
+  above?: string;
+  type?: string;
+  doc?: string;
+  required?: boolean;
+  more?: boolean;
 };
 
 export type Problem = {
   line: number;
   message: string;
+  warning?: boolean;
 };
 
 export type Failure = {
   error: string;
+};
+
+export type Diagnostics = {
+  goroutines: Record<string, number> | null;
+  sandboxes: Record<string, number> | null;
 };
 
 export type Stage = "authenticate" | "flowcontrol" | "authorize" | "mutate" | "validate" | "admit" | "store" | "watch" | "schedule" | "kubelet" | "proxy" | "raft" | "fault";
@@ -62,6 +113,7 @@ export type Event = {
   client?: string;
   user?: User;
   flow?: Flow;
+  rule?: Rule;
   plugins?: Plugin[];
   store?: Store;
   watch?: Watch;
@@ -89,6 +141,13 @@ export type Flow = {
   level: string;
 };
 
+export type Rule = {
+  verbs: string[] | null;
+  apiGroups: string[] | null;
+  resources: string[] | null;
+  names?: string[];
+};
+
 export type Plugin = {
   name: string;
   outcome: Outcome;
@@ -101,6 +160,7 @@ export type PatchOp = {
   op: string;
   path: string;
   value?: unknown;
+  was?: unknown;
 };
 
 export type Store = {
@@ -119,6 +179,8 @@ export type Watch = {
 export type Placement = {
   node?: string;
   nodes: NodeVerdict[] | null;
+  filters?: string[];
+  idle?: string[];
 };
 
 export type NodeVerdict = {
@@ -126,6 +188,7 @@ export type NodeVerdict = {
   outcome: Outcome;
   plugin?: string;
   reason?: string;
+  early?: boolean;
   scores?: Score[];
   total?: number;
 };
@@ -151,6 +214,7 @@ export type FaultKind = {
   options?: FaultOption[];
   destroys?: boolean;
   modelled?: boolean;
+  once?: boolean;
 };
 
 export type FaultOption = {
@@ -158,6 +222,8 @@ export type FaultOption = {
   help: string;
   default: string;
   choices?: string[];
+  min?: string;
+  max?: string;
 };
 
 export type Fault = {
@@ -165,29 +231,242 @@ export type Fault = {
   target: string;
   options?: Record<string, string>;
   since?: string;
+  summary?: string;
+  hidden?: boolean;
   healed?: boolean;
+};
+
+export type Healing = {
+  healed?: Fault[];
 };
 
 export type Feed = {
   status?: Status;
+  steps?: Steps;
+  queues?: Queues;
   snapshot?: Snapshot;
   entries?: Entry[];
+  past?: Entry[];
 };
 
 export type Snapshot = {
   objects: Object[] | null;
-  recent: Event[] | null;
+  health: Health;
   gap?: boolean;
 };
 
 export type Entry = {
   event?: Event;
   change?: Change;
+  health?: Health;
+  answer?: Answer;
+  undo?: Entry;
+};
+
+export type Health = {
+  components?: Component[];
+  faults?: Fault[];
+};
+
+export type Answer = {
+  request: string;
+  time: string;
 };
 
 export type Resize = {
   cols: number;
   rows: number;
+};
+
+export type File = {
+  name: string;
+  text: string;
+  version: string;
+  problem?: string;
+};
+
+export type Files = {
+  names: string[] | null;
+  more?: boolean;
+};
+
+export type Side = "editor" | "disk";
+
+export type Save = {
+  name: string;
+  text: string;
+  base: string;
+  prefer?: Side;
+};
+
+export type Saved = {
+  version?: string;
+  conflict?: boolean;
+  kept?: string;
+};
+
+export type EditEnd = {
+  name: string;
+  cancel?: boolean;
+};
+
+export type Inspected = {
+  link: Link;
+  revision: number;
+  past?: boolean;
+  deleted?: boolean;
+  metadata: string;
+  spec: string;
+  status: string;
+  owners?: Link[];
+  children?: Link[];
+  moreChildren?: number;
+  events?: Remark[];
+  revisions: Revision[] | null;
+  forgotten?: number;
+  pod?: PodDetails;
+};
+
+export type Link = {
+  key?: string;
+  object: ObjectRef;
+};
+
+export type Remark = {
+  time: string;
+  warning?: boolean;
+  reason: string;
+  from: string;
+  message: string;
+  count: number;
+};
+
+export type Revision = {
+  revision: number;
+  time?: string;
+  author?: string;
+  action?: string;
+  request?: string;
+};
+
+export type Difference = {
+  before: string;
+  after: string;
+  note?: string;
+};
+
+export type PodDetails = {
+  containers: string[] | null;
+  why?: Why;
+  attempt?: Event;
+  victims?: Link[];
+};
+
+export type PodLog = {
+  text: string;
+  missing?: string;
+};
+
+export type Why = {
+  answer: string;
+  facts: Fact[] | null;
+  try: string;
+};
+
+export type Fact = {
+  source: string;
+  text: string;
+};
+
+export type Queues = {
+  running: boolean;
+  active: Queue;
+  backoff: Queue;
+  unschedulable: Queue;
+};
+
+export type Queue = {
+  count: number;
+  pods?: ObjectRef[];
+};
+
+export type Profile = {
+  about: string[] | null;
+  manifest?: string;
+  flags?: string[];
+  leases?: Lease[];
+};
+
+export type Lease = {
+  link: Link;
+  holder: string;
+  renewed?: string;
+  seconds: number;
+  transitions: number;
+};
+
+export type KeyQuery = {
+  member?: string;
+  revision?: number;
+  search?: string;
+  open?: Record<string, number>;
+  selected?: string;
+};
+
+export type KeyTree = {
+  problem?: string;
+  member?: string;
+  stale?: boolean;
+  revision: number;
+  compacted: number;
+  keys: number;
+  unread?: number;
+  matches?: number;
+  rows?: KeyRow[];
+  selected?: number;
+};
+
+export type KeyRow = {
+  key: string;
+  name: string;
+  depth: number;
+  keys?: number;
+  more?: number;
+  revision?: number;
+};
+
+export type ValueQuery = {
+  member?: string;
+  key: string;
+  revision?: number;
+  versions?: number;
+  managedFields?: boolean;
+};
+
+export type KeyValue = {
+  problem?: string;
+  revision: number;
+  created: number;
+  version: number;
+  deleted?: number;
+  lease?: string;
+  raw: string;
+  size: number;
+  encoding: string;
+  explanation: string;
+  object?: ObjectRef;
+  decoded?: string;
+  previous?: string;
+  cut?: boolean;
+  history?: KeyVersion[];
+  older?: number;
+  lost?: number;
+  compacted?: number;
+};
+
+export type KeyVersion = {
+  revision: number;
+  version: number;
 };
 
 export type Machine = {
@@ -219,6 +498,13 @@ export type Node = {
   zone?: string;
   cpu?: string;
   memory?: string;
+  allocatable: Resources;
+  troubles?: string[];
+};
+
+export type Resources = {
+  milliCPU?: number;
+  bytes?: number;
 };
 
 export type Pod = {
@@ -227,6 +513,8 @@ export type Pod = {
   status: string;
   ready: boolean;
   restarts?: number;
+  done?: boolean;
+  requests?: Resources;
   mirror?: boolean;
 };
 
@@ -270,6 +558,137 @@ export type Raft = {
   role: string;
   term: number;
   leader?: string;
+  vote?: string;
+};
+
+export type RaftCluster = {
+  members?: RaftMember[];
+  leader?: string;
+  voters: number;
+  following: number;
+  changes?: Event[];
+};
+
+export type RaftMember = {
+  name: string;
+  id?: string;
+  absence?: string;
+  learner?: boolean;
+  outsider?: boolean;
+  progress?: RaftProgress;
+  raft?: Raft;
+  commit?: number;
+  applied?: number;
+  revision?: number;
+  size?: number;
+  inUse?: number;
+  quota?: number;
+  alarms?: string[];
+};
+
+export type RaftProgress = {
+  from: string;
+  match: number;
+  behind: number;
+  state: string;
+};
+
+export type Certificate = {
+  name: string;
+  authority?: string;
+  user: string;
+  expires?: string;
+  problem?: string;
+};
+
+export type Repair = {
+  name: string;
+  done?: string[];
+};
+
+export type NodeContainer = {
+  id: string;
+  name: string;
+  image: string;
+  pod: string;
+  namespace: string;
+  state: string;
+  exitCode?: number;
+  created: string;
+};
+
+export type FlagChange = {
+  component: string;
+  flags: Record<string, string> | null;
+  file?: string;
+};
+
+export type Login = {
+  user: string;
+  groups?: string[];
+  seconds: number;
+  token?: string;
+};
+
+export type Issuer = {
+  url: string;
+};
+
+export type Checkpoint = {
+  name: string;
+  saved?: string;
+  bytes?: number;
+  topology: Topology;
+};
+
+export type SignalID = "etcd-fsync" | "etcd-size" | "etcd-leader-changes" | "api-writes" | "flow-control" | "work-queues" | "scheduler-queues" | "pleg-relist" | "proxy-sync" | "user-traffic";
+
+export type SignalLevel = "ok" | "warning" | "trouble" | "silent" | "idle";
+
+export type SignalUnit = "seconds" | "percent" | "count" | "per-second";
+
+export type Signals = {
+  from: number;
+  to: number;
+  times?: number[];
+  signals?: Signal[];
+  faults?: FaultSpan[];
+};
+
+export type Signal = {
+  id: SignalID;
+  title: string;
+  help: string;
+  rule: string;
+  source: string;
+  unit: SignalUnit;
+  thresholds?: SignalThreshold[];
+  series?: SignalSeries[];
+  now: SignalReading;
+};
+
+export type SignalThreshold = {
+  value: number;
+  level: SignalLevel;
+};
+
+export type SignalSeries = {
+  name: string;
+  values?: number[];
+  bad?: boolean;
+};
+
+export type SignalReading = {
+  value?: number;
+  level: SignalLevel;
+  verdict: string;
+};
+
+export type FaultSpan = {
+  name: string;
+  target: string;
+  start: string;
+  end?: string;
 };
 
 export type Phase = "starting" | "ready" | "degraded" | "down";
@@ -280,6 +699,8 @@ export type Status = {
   runtime?: string;
   kubernetesVersion?: string;
   etcdVersion?: string;
+  topology?: Topology;
+  balancer?: Backend[];
   components?: Component[];
   nodes?: NodeStatus[];
   trace: TraceStatus;
@@ -311,6 +732,70 @@ export type TraceStatus = {
   events: number;
   heartbeats: number;
   dropped: number;
+};
+
+export type Steps = {
+  breakpoints: string[] | null;
+  held?: Held[];
+  waiting?: number;
+  ended?: string;
+};
+
+export type Held = {
+  id: string;
+  since: string;
+  actor: string;
+  component: string;
+  summary: string;
+};
+
+export type Breakpoint = {
+  name: string;
+  label: string;
+  within?: string;
+};
+
+export type Release = {
+  id: string;
+};
+
+export type Dock = {
+  terminals: Terminal[] | null;
+  edits: string[] | null;
+  stamp: string;
+};
+
+export type Terminal = {
+  id: string;
+  number: number;
+};
+
+export type NewTerminal = {
+  size: Resize;
+  first?: boolean;
+  id?: string;
+};
+
+export type TerminalNote = {
+  offset: number;
+  size: Resize;
+  answer?: boolean;
+  skipped?: boolean;
+  modes?: string;
+};
+
+export type Drawn = {
+  drawn: number;
+};
+
+export type Topology = {
+  etcdMembers: number;
+  highlyAvailable: boolean;
+};
+
+export type Backend = {
+  name: string;
+  up: boolean;
 };
 
 export type Target = {

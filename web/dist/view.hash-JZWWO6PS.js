@@ -1,1 +1,0 @@
-function i(e,t){return{setVisible(){}}}export{i as openSignalsView};
