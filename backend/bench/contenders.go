@@ -17,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"controlplane.example/playground/backend/datadir"
 )
 
 // launcher starts a cluster with three workers in an empty directory, and returns
@@ -83,6 +85,22 @@ func withCluster(bin string, launch launcher, use func(kubernetes.Interface) err
 		return err
 	}
 	return use(client)
+}
+
+// withPlayground is withCluster for a simulated playground whose own API is used too.
+func withPlayground(bin string, use func(datadir.Dir, datadir.Server, kubernetes.Interface) error) error {
+	var dir datadir.Dir
+	launch := func(bin, made string) (func(), error) {
+		dir = datadir.Dir(made)
+		return launchPlayground("sim")(bin, made)
+	}
+	return withCluster(bin, launch, func(client kubernetes.Interface) error {
+		server, err := dir.Server()
+		if err != nil {
+			return err
+		}
+		return use(dir, server, client)
+	})
 }
 
 func deploy(ctx context.Context, client kubernetes.Interface, replicas int32) error {

@@ -23,16 +23,7 @@ const faultRuns = 3
 // timeFaults times the answer to POST /api/break, which comes once the fault is in
 // effect, for every entry of the catalogue.
 func timeFaults(bin string) error {
-	var dir string
-	launch := func(bin, made string) (func(), error) {
-		dir = made
-		return launchPlayground("sim")(bin, dir)
-	}
-	return withCluster(bin, launch, func(kubernetes.Interface) error {
-		server, err := datadir.Dir(dir).Server()
-		if err != nil {
-			return err
-		}
+	return withPlayground(bin, func(dir datadir.Dir, server datadir.Server, _ kubernetes.Interface) error {
 		var kinds []wire.FaultKind
 		if err := callAPI(server, http.MethodGet, "/api/faults", &kinds); err != nil {
 			return err
@@ -54,7 +45,7 @@ func timeFaults(bin string) error {
 					return err
 				}
 				times = append(times, time.Since(began).Milliseconds())
-				if _, err := run(nil, filepath.Join(bin, "playground"), "--data", dir, "heal", "--all"); err != nil {
+				if _, err := run(nil, filepath.Join(bin, "playground"), "--data", string(dir), "heal", "--all"); err != nil {
 					return err
 				}
 				// The cloud controller is not in the status, and takes a second to return.

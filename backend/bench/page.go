@@ -33,20 +33,7 @@ type browsing struct {
 
 // withPage opens the page at 1920×1080, with the lesson and the timeline open too.
 func withPage(bin string, probed bool, use func(*browsing)) error {
-	var dir string
-	launch := func(bin, made string) (func(), error) {
-		dir = made
-		return launchPlayground("sim")(bin, dir)
-	}
-	return withCluster(bin, launch, func(client kubernetes.Interface) error {
-		data, err := datadir.Resolve(dir)
-		if err != nil {
-			return err
-		}
-		server, err := data.Server()
-		if err != nil {
-			return err
-		}
+	return withPlayground(bin, func(_ datadir.Dir, server datadir.Server, client kubernetes.Interface) (err error) {
 		ctx, stop := chromedp.NewExecAllocator(context.Background(), append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
 			chromedp.DisableGPU, chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("enable-precise-memory-info", true), chromedp.Flag("js-flags", "--expose-gc"))...)
 		defer stop()

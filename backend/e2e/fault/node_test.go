@@ -2,6 +2,7 @@ package fault
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -180,7 +181,10 @@ func TestANodesProxyLagsAndItsConnectionTableFills(t *testing.T) {
 
 	t.Log("a frozen agent answers nothing, and one that restarts registers again")
 	b.play("break freeze node-2")
-	b.Refuses("Timeout", "logs", "current", "--request-timeout=2s")
+	// kubectl has two timers of that length, and words the error by whichever fires first.
+	if _, err := b.TryKubectl("logs", "current", "--request-timeout=2s"); err == nil || !regexp.MustCompile("Timeout|deadline exceeded").MatchString(err.Error()) {
+		t.Errorf("reading a log did not time out: %v", err)
+	}
 	b.awaitNode("node-2", nodeSilent)
 	b.play("heal freeze node-2")
 	b.awaitNode("node-2", nodeReady)

@@ -223,6 +223,7 @@ func TestTerminalsOutliveThePage(t *testing.T) {
 	p.WaitForText(dockScreen, "full-screen")
 	// A full-screen program is sent no clicked command.
 	dockEvent(p, "playground:run", map[string]any{"command": "unwanted", "enter": true})
+	p.WaitForText("#terminal-state", "Quit this program first")
 	p.Do(chromedp.Focus(chromedp.CSS(".screen:not([hidden]) .xterm-helper-textarea")))
 	p.Insert("typed")
 	p.WaitForText(dockScreen, "full-screentyped")

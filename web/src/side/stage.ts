@@ -7,6 +7,9 @@ import { patchDifference } from "./diff";
 import { badge, code, facts, fold, listing, muted, note } from "./parts";
 import { placementTable } from "./placement";
 
+const WITHOUT_RBAC =
+  "No RBAC rule was used. The Node authorizer lets a kubelet write its own node and pods, and system:masters may do anything. Neither gives a reason.";
+
 function pluginRow(plugin: Plugin): HTMLElement {
   const head = [badge(outcomeTone(plugin.outcome), plugin.name), el("span", "took", duration(plugin.micros))];
   return el(
@@ -75,6 +78,7 @@ export function stageRow(event: Event): HTMLElement {
       ...Object.entries(fault?.options ?? {}).map(([name, value]): [string, Child] => [name, code(value)]),
     ),
     ...(rule ? ruleRows(rule, event) : []),
+    event.stage === "authorize" && !stopped && !event.message && muted(WITHOUT_RBAC),
     ...plugins(event.plugins ?? []),
     ...placementTable(event),
   );

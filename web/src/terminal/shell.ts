@@ -66,9 +66,12 @@ export class Shell {
     if (size) this.link?.send(JSON.stringify(size));
   }
 
-  /** Pastes a command, now or as soon as the link is up. A full-screen program would take it for keys, and gets none. */
+  get fullScreen(): boolean {
+    return this.terminal.buffer.active.type === "alternate";
+  }
+
+  /** Pastes a command, now or as soon as the link is up. */
   run(command: string, enter: boolean): void {
-    if (this.terminal.buffer.active.type === "alternate") return;
     if (!this.connected) this.waiting ??= [];
     // Ctrl+E and Ctrl+U: what is half typed must not become part of the command. Ctrl+Y brings it back.
     this.terminal.input("\x05\x15");

@@ -62,7 +62,11 @@ class Terminals {
     onAppearance(refit);
     window.addEventListener("playground:run", (event) => {
       const { detail } = event as CustomEvent<{ command: string; enter: boolean }>;
-      this.current.shell.run(detail.command, detail.enter);
+      // A full-screen program would take the command for keys.
+      const { shell } = this.current;
+      this.problem = shell.fullScreen ? "Quit this program first, or open another terminal" : "";
+      if (!shell.fullScreen) shell.run(detail.command, detail.enter);
+      this.render();
       this.current.focus();
     });
     this.render();
