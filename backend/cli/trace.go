@@ -84,7 +84,9 @@ func traceLine(e wire.Event) string {
 	if e.Message != "" && e.Outcome != wire.OutcomeSkipped {
 		line += " [" + e.Message + "]"
 	}
-	if e.Store != nil && e.Request != "" {
+	if e.Store != nil && e.Request != "" && e.Store.Revision != 0 {
+		line += fmt.Sprintf(" [%s at revision %d]", e.Store.Key, e.Store.Revision)
+	} else if e.Store != nil && e.Request != "" {
 		line += " [" + e.Store.Key + "]"
 	}
 	// Once for a request, and for each step that is not one.

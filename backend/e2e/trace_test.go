@@ -116,7 +116,8 @@ func TestTraceFollowsAnApplyFromRequestToEndpoint(t *testing.T) {
 			t.Errorf("%s has the stages %s", e.Summary, got)
 		}
 	}
-	mustContain(t, p.Run(t, "trace"), "The Deployment controller creates ReplicaSet "+replicaSet.Object.Name+", and etcd commits that at revision "+strconv.FormatInt(replicaSet.Store.Revision, 10))
+	mustContain(t, p.Run(t, "trace"), "The Deployment controller has no ReplicaSet for this pod template, so it creates "+replicaSet.Object.Name+", for 3 pods.",
+		"The ReplicaSet controller wants 3 pods and has 0, so it creates web-", "["+replicaSet.Store.Key+" at revision "+strconv.FormatInt(replicaSet.Store.Revision, 10)+"]")
 }
 
 func checkPlacement(t *testing.T, placement *wire.Placement, node string) {

@@ -231,9 +231,12 @@ func TestZonesAndControlPlaneNodesLosePower(t *testing.T) {
 	t.Log("an isolated member runs on, and finds no leader")
 	b.play("break isolate cp-3")
 	b.awaitComponent("etcd-3", "leaderless", func(c wire.Component) bool { return c.PID != 0 && strings.Contains(c.Message, "no leader") })
-	b.awaitNode("cp-3", nodeSilent)
 	b.play("heal isolate cp-3")
 	b.awaitComponent("etcd-3", "ready", func(c wire.Component) bool { return c.Ready && c.Restarts == 0 })
+	// While the member takes calls that it cannot serve, the node controller may never win its Lease.
+	b.play("break stop etcd-3", "break isolate cp-3")
+	b.awaitNode("cp-3", nodeSilent)
+	b.play("heal --all")
 	b.AwaitOutput("", "get", "nodes", "node-3", "node-5", "--ignore-not-found")
 
 	t.Log("user traffic outlives the API server's node")
