@@ -63,16 +63,17 @@ func (s *sandbox) podLog(r *http.Request) (wire.PodLog, error) {
 }
 
 func (s *sandbox) profile(name string) (wire.Profile, error) {
-	if s.fleet.get(name) != nil {
-		return s.inspector.Profile(wire.AnyKubelet, name), nil
-	}
 	components := s.plane.Components()
 	i := slices.IndexFunc(components, func(c controlplane.Component) bool { return c.Name == name })
 	if i < 0 {
 		if profile := s.inspector.Profile(name, ""); profile.About != nil {
 			return profile, nil
 		}
-		return wire.Profile{}, fmt.Errorf("there is no component or node %q", name)
+		// A page can still show a node that has just been removed.
+		if _, err := s.inspector.Key(wire.ObjectRef{Kind: "Node", Name: name}); err != nil && s.fleet.get(name) == nil {
+			return wire.Profile{}, fmt.Errorf("there is no component or node %q", name)
+		}
+		return s.inspector.Profile(wire.AnyKubelet, name), nil
 	}
 	c := components[i]
 	profile := s.inspector.Profile(c.Program, c.Node.Name)
