@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"controlplane.example/playground/backend/testbed"
 	"controlplane.example/playground/backend/wire"
 )
 
@@ -12,8 +13,22 @@ import (
 func (o *operator) changeMembers(block string, wanted ...string) {
 	o.t.Helper()
 	first, rest, _ := strings.Cut(block, "\n")
-	o.until(first)
+	o.propose(first)
 	o.do(rest, wanted...)
+}
+
+// propose repeats a change of members until etcd has made it. A member that removes itself
+// can exit before it answers, and then the next try finds no ID for it in the list.
+func (o *operator) propose(script string) {
+	o.t.Helper()
+	tries := 0
+	testbed.Eventually(o.t, func() error {
+		out, err := o.try(script)
+		if tries++; tries > 1 && strings.Contains(out, "bad member ID") && !strings.Contains(out, "context deadline exceeded") {
+			return nil
+		}
+		return err
+	})
 }
 
 func TestMembersAreReplacedAddedAndRetired(t *testing.T) {
@@ -24,7 +39,7 @@ func TestMembersAreReplacedAddedAndRetired(t *testing.T) {
 	o.refused("playground member retire etcd-2", "etcd still counts etcd-2")
 
 	t.Log("replace the member that etcdctl talks to")
-	o.until(o.manual("Replace a member", 1))
+	o.propose(o.manual("Replace a member", 1))
 	o.until("playground logs etcd-1", "permanently removed")
 	if out := o.do("etcdctl get nothing"); out != "" {
 		t.Errorf("with etcd-1 gone, etcdctl says %s", out)

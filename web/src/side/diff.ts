@@ -50,7 +50,7 @@ export function difference(sides: Difference): Child[] {
     const rows = after.split("\n");
     drawn.set(
       sides,
-      hunks?.flatMap((hunk) => [`@ ${pathTo(rows, hunk.newStart - 1) || "top"}`, ...hunk.lines]) ?? [
+      hunks?.flatMap((hunk) => [`@ ${pathTo(rows, hunk.newStart - 1) || "…"}`, ...hunk.lines]) ?? [
         ...signed("-", before),
         ...signed("+", after),
       ],
