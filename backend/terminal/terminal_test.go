@@ -85,7 +85,7 @@ func (p *page) await(pattern string) []string {
 	for screen := ""; ; {
 		kind, data, err := p.socket.ReadMessage()
 		if err != nil {
-			p.Fatalf("%v, with no %s in %q", err, pattern, screen)
+			p.Fatalf("%v, with no %s in %q", err, pattern, screen[max(0, len(screen)-2000):])
 		}
 		if kind == websocket.TextMessage {
 			p.note = wire.TerminalNote{}
@@ -106,6 +106,14 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	if wait.PollUntilContextTimeout(t.Context(), 10*time.Millisecond, patience, true, func(context.Context) (bool, error) { return holds(), nil }) != nil {
 		t.Fatalf("never saw %s", what)
 	}
+}
+
+func awaitDone(t *testing.T, s *Shells) {
+	t.Helper()
+	eventually(t, "the command end", func() bool {
+		_, err := os.Stat(filepath.Join(s.Home, "done"))
+		return err == nil
+	})
 }
 
 func TestTheLastPageToBeUsedSetsTheSizeAndAloneAnswers(t *testing.T) {
@@ -132,12 +140,9 @@ func TestTheLastPageToBeUsedSetsTheSizeAndAloneAnswers(t *testing.T) {
 func TestAPageThatDrawsNothingNeverHoldsUpTheShell(t *testing.T) {
 	s := newShells(t)
 	stalled := attach(t, s, open(t, s))
-	stalled.press(`trap '' WINCH; printf '\e[?1049h'; head -c 4000000 /dev/zero | tr '\0' x; echo $((6*7)); touch done` + "\n")
-	eventually(t, "the command end", func() bool {
-		_, err := os.Stat(filepath.Join(s.Home, "done"))
-		return err == nil
-	})
-	if stalled.await("x42"); !stalled.skipped {
+	stalled.press(`trap '' WINCH; printf '\e[?1049h'; head -c 4000000 /dev/zero | tr '\0' x; echo end$((6*7)); touch done` + "\n")
+	awaitDone(t, s)
+	if stalled.await("end42"); !stalled.skipped {
 		t.Error("the page was not told that it missed output")
 	}
 }
@@ -145,8 +150,10 @@ func TestAPageThatDrawsNothingNeverHoldsUpTheShell(t *testing.T) {
 func TestAProgramIsAskedToRepaintForAPageThatMissedItsStart(t *testing.T) {
 	s := newShells(t)
 	id := open(t, s)
-	attach(t, s, id).press(`bash -c 'trap "echo re\painted" WINCH; head -c 2000000 /dev/zero | tr "\0" x; echo $((6*7)); while :; do sleep 0.05; done'` + "\n").await("x42")
-	attach(t, s, id).await("x42(?s:.*)repainted")
+	// It reads nothing. A page that reads slowly would skip, and cause a repaint of its own.
+	attach(t, s, id).press(`bash -c 'trap "echo re\painted" WINCH; head -c 2000000 /dev/zero | tr "\0" x; echo end$((6*7)); touch done; while :; do sleep 0.05; done'` + "\n")
+	awaitDone(t, s)
+	attach(t, s, id).await("end42(?s:.*)repainted")
 }
 
 func TestJobsEndWithTheirShellEvenAfterSetsid(t *testing.T) {
