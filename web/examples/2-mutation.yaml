@@ -1,6 +1,6 @@
 # Changed by mutating admission
 # This pod asks for no CPU or memory.
-# Open "create Pod plain" in the trace
+# Open "create Pod plain" in the timeline
 # to see what each plugin added.
 apiVersion: v1
 kind: Namespace
