@@ -177,6 +177,7 @@ func TestPageShowsALogAndStartsAfreshAfterAReset(t *testing.T) {
 	p.WaitForText(".trace-row", "no node fits")
 
 	p.Click("#reset")
+	p.ExpectRestart()
 	p.Click("#reset-confirm")
 	p.WaitForText(".xterm-rows", "The shell ended")
 	p.WaitFor(`!document.querySelector("#waiting .pod") && document.querySelector("#reset:enabled")`)

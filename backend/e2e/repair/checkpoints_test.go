@@ -99,6 +99,7 @@ func TestPageSavesRestoresAndChoosesATopology(t *testing.T) {
 	p.Choose("#reset-members", "2 members")
 	p.Click("#reset-ha")
 	p.Audit()
+	p.ExpectRestart()
 	p.Click("#reset-confirm")
 	awaitTopology := func(wanted wire.Topology) {
 		testbed.Eventually(t, func() error {

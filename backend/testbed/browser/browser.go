@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -31,6 +32,8 @@ type Tab struct {
 	refusals sync.Map
 	// relayed is true if the test cuts the page's connections.
 	relayed atomic.Bool
+	// restarts is true once the test has begun to replace the sandbox.
+	restarts atomic.Bool
 }
 
 // Open returns once the editor can apply. The test fails if the browser's
@@ -102,9 +105,18 @@ func (p *Tab) watchConsole() {
 // ExpectRefusal excuses the line that the browser itself logs when a call to path gets status 400.
 func (p *Tab) ExpectRefusal(path string) { p.refusals.Store(path, true) }
 
+// ExpectRestart excuses the lines that the browser itself logs when the editor or a terminal
+// calls, of its own accord, at the moment when the sandbox is being replaced.
+func (p *Tab) ExpectRestart() { p.restarts.Store(true) }
+
+var noSandbox = regexp.MustCompile(`^(check|files?|terminals/open) .*status of 50[23]|WebSocket connection to \S+/api/terminal.*response code: 503`)
+
 func (p *Tab) isExpected(address, text string) bool {
 	_, path, _ := strings.Cut(address, "/api/")
 	path, _, _ = strings.Cut(path, "?")
+	if p.restarts.Load() && noSandbox.MatchString(path+" "+text) {
+		return true
+	}
 	_, expected := p.refusals.Load("/api/" + path)
 	return expected && strings.Contains(text, "status of 400") || p.relayed.Load() && (strings.Contains(text, "net::ERR_") || strings.HasPrefix(text, "WebSocket connection to"))
 }
