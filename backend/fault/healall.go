@@ -19,12 +19,22 @@ func (i *Injector) HealAll() (wire.Healing, error) {
 	// Before the list is read, so that a fault is either in it or refused.
 	i.sweeps.Add(1)
 	entries := i.all()
-	for _, e := range entries {
-		e.abort()
+	releases := make([]func(), len(entries))
+	for at, e := range entries {
+		if e.abort(); e.definition.Restrain != nil {
+			ctx, cancel := context.WithTimeout(i.life, lookPatience)
+			releases[at] = e.definition.Restrain(ctx, e.Fault)
+			cancel()
+		}
 	}
 	healed, failures := make([]wire.Fault, len(entries)), make([]error, len(entries))
 	for stage := NeedsNothing; stage <= NeedsAPI; stage++ {
 		ctx, cancel := context.WithTimeout(i.life, patience)
+		for at, e := range entries {
+			if e.definition.Stage == stage && releases[at] != nil {
+				releases[at]()
+			}
+		}
 		var healing sync.WaitGroup
 		for at, e := range entries {
 			if e.definition.Stage == stage && e.definition.Heal != nil {
@@ -39,14 +49,19 @@ func (i *Injector) HealAll() (wire.Healing, error) {
 }
 
 func (i *Injector) insist(ctx context.Context, e *entry) (wire.Fault, error) {
+	var cause error
 	for {
 		f, err := i.heal(ctx, e, "is healed")
 		if err == nil {
 			return f, nil
 		}
+		// That time has run out says less than why the try before failed.
+		if cause == nil || ctx.Err() == nil {
+			cause = err
+		}
 		select {
 		case <-ctx.Done():
-			return wire.Fault{}, err
+			return wire.Fault{}, cause
 		case <-time.After(retryPeriod):
 			i.Nudge(ctx)
 		}

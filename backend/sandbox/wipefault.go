@@ -52,6 +52,12 @@ func (s *sandbox) wipeFault() fault.Definition {
 				return nil
 			})
 		},
+		// Started afresh under its old ID, it would vote for a survivor that lacks acknowledged writes.
+		Restrain: func(ctx context.Context, f wire.Fault) func() {
+			lift := s.faults.Impose(wire.Fault{Name: faultStop, Target: f.Target})
+			_ = awaitEffect(ctx, func() bool { return s.pid(s.faultTarget(f.Target)) == 0 })
+			return lift
+		},
 		Repaired: func(ctx context.Context, f wire.Fault) bool { return w.needsNothing(ctx, f, s.faultTarget(f.Target)) },
 	}
 }
