@@ -18,11 +18,12 @@ func waitForPodCount(p *browser.Tab, n int) {
 func TestTimeRewindsStepsFiltersAndShowsAWaterfall(t *testing.T) {
 	t.Parallel()
 	b := testbed.StartBench(t, "sim")
+	// A simulated pod could otherwise be ready before kubectl has sent its last request.
+	b.Run(t, "break", "freeze", "kube-scheduler")
 	b.Deploy(testbed.WebApp)
-	b.AwaitReplicas(t, "default", 3)
-	b.Run(t, "break", "stop", "kube-scheduler")
 	b.Do("create configmap meanwhile")
 	b.Run(t, "heal", "--all")
+	b.AwaitReplicas(t, "default", 3)
 	// All of that happened before the page opened.
 	p := browser.OpenOf(t, b.Playground)
 	waitForPodCount(p, 3)
@@ -49,7 +50,7 @@ func TestTimeRewindsStepsFiltersAndShowsAWaterfall(t *testing.T) {
 	waitForPodCount(p, 3)
 	p.OpenRecord("create ConfigMap meanwhile")
 	p.Click("[data-moment]")
-	p.WaitForText(`[data-place="kube-scheduler"] .flag`, "stop")
+	p.WaitForText(`[data-place="kube-scheduler"] .flag`, "freeze")
 	p.Do(chromedp.KeyEvent("l"))
 	p.WaitForText("#mode", "Live")
 	p.WaitFor(`!document.querySelector("#scene .flag")`)
@@ -58,13 +59,13 @@ func TestTimeRewindsStepsFiltersAndShowsAWaterfall(t *testing.T) {
 	p.Click("[data-waterfall]")
 	p.WaitForText("#waterfall .headline", "kubectl returned after")
 	p.WaitForText("#waterfall .lane", "create Pod × 3")
-	inOrder := browser.Evaluate[bool](p, `{
+	p.WaitForText("#waterfall .lane", "kubelet ready × 3")
+	places := browser.Evaluate[[]float64](p, `{
 		const span = (text, i) => [...[...document.querySelectorAll(".lane")].find(e => e.textContent.includes(text)).querySelectorAll(".span")].at(i);
-		const places = [span("create Deployment", 0), document.querySelector(".returned"), span("kubelet ready", -1)].map(e => parseFloat(e.style.left));
-		places[0] < places[1] && places[1] < places[2];
+		[span("create Deployment", 0), document.querySelector(".returned"), span("kubelet ready", -1)].map(e => parseFloat(e.style.left));
 	}`)
-	if !inOrder {
-		t.Error("kubectl does not return between its first request and the last pod becoming ready")
+	if places[0] >= places[1] || places[1] >= places[2] {
+		t.Errorf("kubectl does not return between its first request and the last pod becoming ready: they are at %v%%", places)
 	}
 	p.Audit()
 	p.Click(`[data-view="cluster"]`)
