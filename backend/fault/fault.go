@@ -59,9 +59,6 @@ type Definition struct {
 	Repaired func(context.Context, wire.Fault) bool
 	// Tell words what Inject has done, as a sentence.
 	Tell func(wire.Fault) string
-	// Restrain keeps a fault from doing harm while healing everything works through the
-	// stages before its own. It may be nil.
-	Restrain func(context.Context, wire.Fault) (release func())
 }
 
 // Nothing is the Inject or Heal of a fault that acts through [Injector.Standing] alone.

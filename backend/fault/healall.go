@@ -19,22 +19,12 @@ func (i *Injector) HealAll() (wire.Healing, error) {
 	// Before the list is read, so that a fault is either in it or refused.
 	i.sweeps.Add(1)
 	entries := i.all()
-	releases := make([]func(), len(entries))
-	for at, e := range entries {
-		if e.abort(); e.definition.Restrain != nil {
-			ctx, cancel := context.WithTimeout(i.life, lookPatience)
-			releases[at] = e.definition.Restrain(ctx, e.Fault)
-			cancel()
-		}
+	for _, e := range entries {
+		e.abort()
 	}
 	healed, failures := make([]wire.Fault, len(entries)), make([]error, len(entries))
 	for stage := NeedsNothing; stage <= NeedsAPI; stage++ {
 		ctx, cancel := context.WithTimeout(i.life, patience)
-		for at, e := range entries {
-			if e.definition.Stage == stage && releases[at] != nil {
-				releases[at]()
-			}
-		}
 		var healing sync.WaitGroup
 		for at, e := range entries {
 			if e.definition.Stage == stage && e.definition.Heal != nil {

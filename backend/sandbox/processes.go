@@ -21,7 +21,13 @@ func (s *sandbox) hostRuntime(n controlplane.Node) *process.Runtime {
 			}
 			return s.awaitFaults(ctx, func(set fault.Set) bool { return !keptDown(set, s.componentName(n, program)) })
 		},
-		Flags: func(program string) []string { return s.imposedFlags(s.componentName(n, program)) },
+		Flags: func(ctx context.Context, program string, args []string) []string {
+			name := s.componentName(n, program)
+			if flags := s.imposedFlags(name); len(flags) > 0 {
+				return flags
+			}
+			return s.barWiped(ctx, name, args)
+		},
 		Govern: func(ctx context.Context, program string, child *os.Process) {
 			s.govern(ctx, s.componentName(n, program), child)
 		},

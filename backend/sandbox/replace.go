@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -47,7 +48,7 @@ func (w wiper) replace(ctx context.Context, f wire.Fault, c controlplane.Compone
 	}
 	holds := &holds{wiper: w, releases: map[controlplane.Component]func(){}}
 	defer holds.releaseAll()
-	// Left to run, these could form an empty cluster of their own.
+	// Their data is about to be read or changed.
 	if err := holds.add(ctx, wiped...); err != nil {
 		return err
 	}
@@ -132,6 +133,9 @@ func (w wiper) dropped(ctx context.Context, members []controlplane.Component) ([
 // forceCluster makes a member that is held down the only one. The API server and its
 // clients are restarted, since they may have seen revisions that are now gone.
 func (w wiper) forceCluster(ctx context.Context, c controlplane.Component, release func()) error {
+	if err := commitLog(filepath.Join(w.plane.DataDir(c), "member")); err != nil {
+		return fmt.Errorf("cannot force a new cluster from %s: %w", c.Name, err)
+	}
 	defer w.faults.Impose(extraFlags(c, "--force-new-cluster"))()
 	release()
 	if err := persist(ctx, func() error { return w.askMember(ctx, c, readsWithQuorum) }); err != nil {
@@ -184,7 +188,7 @@ func (w wiper) readmit(ctx context.Context, c controlplane.Component, dead []con
 			cluster = append(cluster, cmp.Or(member.Name, w.ownerOf(member).Name, fmt.Sprintf("%x", member.ID))+"="+url)
 		}
 	}
-	defer w.faults.Impose(extraFlags(c, "--initial-cluster-state=existing", "--initial-cluster="+strings.Join(cluster, ",")))()
+	defer w.faults.Impose(extraFlags(c, joinFlag, "--initial-cluster="+strings.Join(cluster, ",")))()
 	release()
 	if err := persist(ctx, func() error {
 		// Its log can be up to date before it serves, and a voter that is still starting can cost the quorum.

@@ -1,46 +1,71 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/server/v3/storage/wal"
+	"go.etcd.io/etcd/server/v3/storage/wal/walpb"
+	"go.etcd.io/raft/v3/raftpb"
 	"go.uber.org/zap"
+	"google.golang.org/protobuf/proto"
 
 	"controlplane.example/playground/backend/checkpoint"
 	"controlplane.example/playground/backend/controlplane"
 )
 
-// progress is how far a Raft log has come.
-type progress struct{ term, index, committed uint64 }
+// progress is how far a member's Raft log has come.
+type progress struct{ member, term, index, committed uint64 }
 
-// progressOf reads the log in the data of a member that does not run. One that
-// cannot be read has come nowhere.
-func progressOf(data string) progress {
+// readLog opens the log in the data of a member that does not run, and lends it to use.
+func readLog(data string, open func(*zap.Logger, string, *walpb.Snapshot) (*wal.WAL, error), use func(*wal.WAL, *raftpb.HardState, progress) error) (err error) {
 	dir := filepath.Join(data, "wal")
 	snapshots, err := wal.ValidSnapshotEntries(zap.NewNop(), dir)
 	if err != nil || len(snapshots) == 0 {
-		return progress{}
+		return cmp.Or(err, wal.ErrSnapshotNotFound)
 	}
 	start := snapshots[len(snapshots)-1]
-	log, err := wal.OpenForRead(zap.NewNop(), dir, start)
+	log, err := open(zap.NewNop(), dir, start)
 	if err != nil {
-		return progress{}
+		return err
 	}
-	defer log.Close()
-	_, state, entries, err := log.ReadAll()
-	switch {
-	case err != nil:
-		return progress{}
-	case len(entries) == 0:
-		return progress{start.GetTerm(), start.GetIndex(), state.GetCommit()}
+	defer func() { err = errors.Join(err, log.Close()) }()
+	metadata, state, entries, err := log.ReadAll()
+	var owner etcdserverpb.Metadata
+	if err := cmp.Or(err, proto.Unmarshal(metadata, &owner)); err != nil {
+		return err
 	}
-	last := entries[len(entries)-1]
-	return progress{last.GetTerm(), last.GetIndex(), state.GetCommit()}
+	p := progress{owner.GetNodeID(), start.GetTerm(), start.GetIndex(), state.GetCommit()}
+	if len(entries) > 0 {
+		last := entries[len(entries)-1]
+		p.term, p.index = last.GetTerm(), last.GetIndex()
+	}
+	return use(log, state, p)
+}
+
+// progressOf takes a log that cannot be read to have come nowhere.
+func progressOf(data string) (found progress) {
+	_ = readLog(data, wal.OpenForRead, func(_ *wal.WAL, _ *raftpb.HardState, p progress) error {
+		found = p
+		return nil
+	})
+	return found
+}
+
+// commitLog marks a whole log as committed, as its member would if it were elected.
+// A forced cluster drops the rest, and the mark on disk lags behind acknowledged writes.
+func commitLog(data string) error {
+	// A kill can tear the last record. If it cannot be mended, reading says why.
+	wal.Repair(zap.NewNop(), filepath.Join(data, "wal"))
+	return readLog(data, wal.Open, func(log *wal.WAL, state *raftpb.HardState, p progress) error {
+		return log.Save(&raftpb.HardState{Term: state.Term, Vote: state.Vote, Commit: &p.index}, nil)
+	})
 }
 
 // outvoted reports whether the intact members can never be a quorum, by etcd's own

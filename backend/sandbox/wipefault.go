@@ -22,9 +22,8 @@ import (
 
 const (
 	faultWipe = "wipe"
-	// landmark is a key that only the playground's start-up writes. Wiped members can
-	// form an empty cluster under their old IDs, and even take up the real one's log
-	// half-way. They then lack it, or have it at another revision.
+	// landmark is a key that only the playground's start-up writes. A cluster that was
+	// given other data than the real one's lacks it, or has it at another revision.
 	landmark = "/registry/clusterrolebindings/" + controlplane.AdminGroup
 )
 
@@ -51,12 +50,6 @@ func (s *sandbox) wipeFault() fault.Definition {
 				}
 				return nil
 			})
-		},
-		// Started afresh under its old ID, it would vote for a survivor that lacks acknowledged writes.
-		Restrain: func(ctx context.Context, f wire.Fault) func() {
-			lift := s.faults.Impose(wire.Fault{Name: faultStop, Target: f.Target})
-			_ = awaitEffect(ctx, func() bool { return s.pid(s.faultTarget(f.Target)) == 0 })
-			return lift
 		},
 		Repaired: func(ctx context.Context, f wire.Fault) bool { return w.needsNothing(ctx, f, s.faultTarget(f.Target)) },
 	}
@@ -124,7 +117,14 @@ func (w wiper) wipe(ctx context.Context, _ wire.Fault, c controlplane.Component)
 	if err != nil {
 		return err
 	}
-	return w.setAside(c)
+	if err := w.setAside(c); err != nil {
+		return err
+	}
+	// A start that was under way has found the log, and so is not barred.
+	if m := w.fleet.get(c.Node.Name); m != nil && m.host != nil {
+		m.host.AwaitStarts()
+	}
+	return awaitEffect(ctx, func() bool { return w.pid(c) == 0 })
 }
 
 // setAside makes the data of a member that is held down, if it has any, its spare.
@@ -189,7 +189,7 @@ func (w wiper) needsNothing(ctx context.Context, f wire.Fault, c controlplane.Co
 }
 
 // onTrueData keeps a fault that lives in etcd from being started, healed or taken for
-// repaired while an empty cluster may be answering in place of the real one.
+// repaired while the real data cannot have a quorum, whichever cluster answers.
 func (s *sandbox) onTrueData(d fault.Definition) fault.Definition {
 	doubt := func() error {
 		members := s.plane.Members()

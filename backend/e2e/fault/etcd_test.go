@@ -7,9 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"go.etcd.io/etcd/server/v3/storage/wal"
 
 	"controlplane.example/playground/backend/testbed"
 	"controlplane.example/playground/backend/wire"
@@ -194,6 +197,22 @@ func TestEtcdRunsOutOfSpace(t *testing.T) {
 	})
 }
 
+// failsToStart waits until a wiped member has exited with an error, and without having begun a log.
+func (p plane) failsToStart(member, cause string) {
+	p.t.Helper()
+	p.comesToPrint("logs "+member, cause)
+	testbed.Eventually(p.t, func() error {
+		all := p.Status(p.t).Components
+		if !slices.ContainsFunc(all, func(c wire.Component) bool { return c.Name == member && c.State == "CrashLoopBackOff" }) {
+			return fmt.Errorf("%s is in no crash loop: %+v", member, all)
+		}
+		return nil
+	})
+	if log := filepath.Join(p.Cluster(), strings.Replace(member, "etcd", "cp", 1), "etcd", "member", "wal"); wal.Exist(log) {
+		p.t.Errorf("%s has started afresh", member)
+	}
+}
+
 func TestWipedMembersAreReplaced(t *testing.T) {
 	t.Parallel()
 	p := plane{testbed.Start(t), t}
@@ -214,8 +233,7 @@ func TestWipedMembersAreReplaced(t *testing.T) {
 	p.step("one", func(_ *testing.T, p plane) {
 		before := p.raftMembers()
 		p.do("break wipe etcd-2")
-		p.awaitComponent("etcd-2", func(c wire.Component) bool { return c.Restarts > 0 && c.PID == 0 })
-		p.comesToPrint("logs etcd-2", "has already been bootstrapped")
+		p.failsToStart("etcd-2", "has already been bootstrapped")
 		p.comesToTakeWrites()
 		p.do("heal wipe etcd-2")
 		replaced(p, before, "etcd-2")
@@ -236,10 +254,11 @@ func TestWipedMembersAreReplaced(t *testing.T) {
 		for _, line := range []string{"dead-apiservice", "stop etcd-1", "stop etcd-2", "stop etcd-3", "wipe etcd-1", "wipe etcd-2", "wipe etcd-3"} {
 			p.do("break " + line)
 		}
-		// Together they form an empty cluster, in which no fault may pass for repaired.
 		p.do("heal stop etcd-1")
 		p.do("heal stop etcd-2")
-		p.comesToPrint("etcdctl get /registry/configmaps/default/precious -w fields", `"Count" : 0`)
+		// Together they could form an empty cluster.
+		p.failsToStart("etcd-1", "cannot fetch cluster info from peer urls")
+		p.failsToStart("etcd-2", "cannot fetch cluster info from peer urls")
 		p.refuses("heal dead-apiservice", "wiped")
 		p.do("heal --all")
 		replaced(p, before)
@@ -252,7 +271,12 @@ func TestWipedMembersAreReplaced(t *testing.T) {
 
 	p.step("one, by hand", func(_ *testing.T, p plane) {
 		before := p.raftMembers()
+		// With this flag, its peers would let it join under its old ID.
+		old := p.component("etcd-3").PID
+		p.do("flag set etcd-3 --initial-cluster-state=existing")
+		p.awaitComponent("etcd-3", func(c wire.Component) bool { return c.Ready && c.PID != old })
 		p.do("break wipe etcd-3")
+		p.failsToStart("etcd-3", "failed to create WAL")
 		p.comesToPrint(fmt.Sprintf("etcdctl member remove %x", before["etcd-3"].ID), "removed")
 		p.comesToPrint("etcdctl member add etcd-3 --peer-urls https://10.0.0.13:2380", "added")
 		p.do("member start etcd-3")
@@ -284,19 +308,55 @@ func TestWipedMembersAreReplaced(t *testing.T) {
 func TestHealingPicksTheFreshestSurvivor(t *testing.T) {
 	t.Parallel()
 	p := plane{testbed.StartOn(t, testbed.Binary, filepath.Join(t.TempDir(), "data"), "--etcd-members", "4"), t}
-	p.do("break stop etcd-1")
-	p.comesToPrint("etcdctl put late kept", "OK")
-	for _, line := range []string{"stop etcd-2", "wipe etcd-3", "wipe etcd-4"} {
-		p.do("break " + line)
+	// Only etcd-2 is left with the key, and the other three would be a quorum.
+	strand := func(p plane, key string) {
+		p.t.Helper()
+		p.do("break stop etcd-1")
+		p.comesToPrint("etcdctl put "+key+" kept", "OK")
+		for _, line := range []string{"stop etcd-2", "wipe etcd-3", "wipe etcd-4"} {
+			p.do("break " + line)
+		}
 	}
-	p.do("heal --all")
-	members := p.raftMembers()
-	if len(members) != 4 {
-		t.Errorf("the members are %+v", members)
+	kept := func(p plane, key string) {
+		p.t.Helper()
+		p.awaitFaults()
+		members := p.raftMembers()
+		if len(members) != 4 {
+			p.t.Errorf("the members are %+v", members)
+		}
+		for _, m := range members {
+			p.comesToPrint("etcdctl get "+key+" --endpoints "+m.ClientURLs[0], "kept")
+		}
 	}
-	for _, m := range members {
-		p.comesToPrint("etcdctl get late --endpoints "+m.ClientURLs[0], "kept")
-	}
+
+	p.step("one by one", func(_ *testing.T, p plane) {
+		strand(p, "first")
+		p.failsToStart("etcd-3", "cannot fetch cluster info from peer urls")
+		p.failsToStart("etcd-4", "cannot fetch cluster info from peer urls")
+		for _, line := range []string{"stop etcd-1", "stop etcd-2", "wipe etcd-3", "wipe etcd-4"} {
+			p.do("heal " + line)
+		}
+		kept(p, "first")
+	})
+
+	p.step("all at once", func(_ *testing.T, p plane) {
+		strand(p, "second")
+		p.do("heal --all")
+		kept(p, "second")
+	})
+
+	strand(p, "third")
+	p.Stop()
+	p = plane{testbed.Launch(t, p.Binary, p.Dir), t}
+	p.step("after a restart", func(t *testing.T, p plane) {
+		p.comesToPrint("status", "degraded")
+		// Their error depends on whether a peer had started before them.
+		p.failsToStart("etcd-3", "")
+		p.failsToStart("etcd-4", "")
+		p.do("heal --all")
+		p.WaitReady(t)
+		kept(p, "third")
+	})
 
 	p.step("a removed worker takes its expired certificate with it", func(_ *testing.T, p plane) {
 		p.do("break expire-cert node-3")

@@ -46,13 +46,15 @@ type Runtime struct {
 	Hold *os.File
 	// Await blocks until a program may start.
 	Await func(ctx context.Context, program string) error
-	// Flags returns more arguments for a program that is about to start.
-	Flags func(program string) []string
+	// Flags returns more arguments for a program that is about to start with args.
+	Flags func(ctx context.Context, program string, args []string) []string
 	// Talk uses a child's line until that ends.
 	Talk func(program string, line io.ReadWriter)
 	// Govern may signal a child until ctx ends, which it does when the child has.
 	Govern func(ctx context.Context, program string, child *os.Process)
 
+	// starting is read-locked from a call of Flags until the process is in pids.
+	starting sync.RWMutex
 	// pids maps a pod's name to its running process.
 	pids sync.Map
 	// sandboxes holds the IDs in use.
@@ -64,6 +66,12 @@ func (r *Runtime) PID(pod string) int {
 	value, _ := r.pids.Load(pod)
 	pid, _ := value.(int)
 	return pid
+}
+
+// AwaitStarts returns once [Runtime.PID] knows every process for which Flags has been called.
+func (r *Runtime) AwaitStarts() {
+	r.starting.Lock()
+	defer r.starting.Unlock()
 }
 
 // Info implements [runtime.Runtime].
@@ -120,7 +128,7 @@ func (s sandbox) CreateContainer(ctx context.Context, spec runtime.ContainerSpec
 	if err := r.Await(ctx, program); err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(filepath.Join(r.Bin, program), slices.Concat(spec.Command[1:], spec.Args, r.Flags(program))...)
+	cmd := exec.Command(filepath.Join(r.Bin, program), slices.Concat(spec.Command[1:], spec.Args)...)
 	cmd.Args[0] = program
 	cmd.Dir, cmd.Env = r.Dir, slices.Concat(spec.Env, r.Env)
 	cmd.Stdout, cmd.Stderr = spec.Output, spec.Output
@@ -138,7 +146,10 @@ type container struct {
 
 func (c *container) ID() string { return c.id }
 
-func (c *container) Start(context.Context) error {
+func (c *container) Start(ctx context.Context) error {
+	c.runtime.starting.RLock()
+	defer c.runtime.starting.RUnlock()
+	c.cmd.Args = append(c.cmd.Args, c.runtime.Flags(ctx, c.cmd.Args[0], c.cmd.Args[1:])...)
 	line, err := child.Start(c.cmd)
 	if err != nil {
 		return err
