@@ -172,9 +172,13 @@ func TestUserTrafficEntersTheTrace(t *testing.T) {
 		lastSecond(10, "")
 		s.Do("scale deployment web --replicas=0")
 		lastSecond(0, "connection refused")
-		if totals := p.Status(t).Traffic; totals.Succeeded < 10 || totals.Failed < 10 {
-			t.Errorf("the totals are %+v", totals)
-		}
+		// On a busy machine, a second can hold fewer than ten requests.
+		testbed.Eventually(t, func() error {
+			if totals := p.Status(t).Traffic; totals.Succeeded < 10 || totals.Failed < 10 {
+				return fmt.Errorf("the totals are %+v", totals)
+			}
+			return nil
+		})
 		if p.Run(t, "traffic", "stop"); p.Status(t).Traffic != nil {
 			t.Error("the traffic goes on")
 		}

@@ -45,6 +45,9 @@ func TestStaticPodsFollowTheirFiles(t *testing.T) {
 	})
 
 	b.NS = "kube-system"
+	for _, mirror := range []string{"etcd-cp-1", "etcd-cp-2", "etcd-cp-3"} {
+		b.AwaitPod(mirror, "Running Ready")
+	}
 	if log := b.Kubectl("logs", "-l", "component=etcd", "--tail=2"); strings.Count(log, "\n") != 6 {
 		t.Errorf("two lines from each of three members: %s", log)
 	}
@@ -66,9 +69,12 @@ func TestPodsComeBackAfterARestart(t *testing.T) {
 	b := testbed.NewBench(t, p)
 	b.Create("web", "nodeName: node-1, "+nginxContainer)
 	b.Create("once", "nodeName: node-1, restartPolicy: Never, "+nginxContainer)
-	b.Create("late", "nodeName: node-1, activeDeadlineSeconds: 2, "+nginxContainer)
+	b.Create("late", "nodeName: node-1, "+nginxContainer)
 	before := b.AwaitPod("web", "Running Ready")
 	b.AwaitPod("once", "Running Ready")
+	// A deadline from the start could pass before the container runs.
+	b.AwaitPod("late", "Running Ready")
+	b.Kubectl("patch", "pod", "late", "-p", `{"spec": {"activeDeadlineSeconds": 1}}`)
 	finished := b.AwaitPod("late", "Failed DeadlineExceeded Completed")
 	b.Kubectl("delete", "node", "node-2")
 

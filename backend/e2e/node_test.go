@@ -95,7 +95,7 @@ func TestPodsThatCannotRunSayWhy(t *testing.T) {
 		{"never", `containers: [{name: c, image: absent, imagePullPolicy: Never}]`, "Pending ErrImageNeverPull", "pull policy of Never"},
 		{"cpu", `nodeName: node-1, containers: [{name: c, image: nginx, resources: {requests: {cpu: 64}}}]`, "Failed OutOfcpu", "requested: 64000"},
 		{"selector", `nodeName: node-1, nodeSelector: {disk: none}, ` + nginxContainer, "Failed NodeAffinity", "Predicate NodeAffinity failed"},
-		{"deadline", `activeDeadlineSeconds: 2, ` + nginxContainer, "Failed DeadlineExceeded Completed", "DeadlineExceeded"},
+		{"deadline", `activeDeadlineSeconds: 8, ` + nginxContainer, "Failed DeadlineExceeded Completed", "DeadlineExceeded"},
 		{"nfs", `volumes: [{name: v, nfs: {server: s, path: /}}], containers: [{name: c, image: nginx, volumeMounts: [{name: v, mountPath: /v}]}]`, "Pending ContainerCreating", `volume source "nfs"`},
 		{"root", `securityContext: {runAsNonRoot: true}, ` + nginxContainer, "Pending CreateContainerConfigError", "image will run as root"},
 		{"host", `hostPID: true, ` + nginxContainer, "Pending CreateContainerConfigError CreateContainerConfigError", "do not support spec.hostPID"},

@@ -305,6 +305,30 @@ func TestWipedMembersAreReplaced(t *testing.T) {
 	})
 }
 
+func TestAWipedLoneMemberIsHealedOrRestored(t *testing.T) {
+	t.Parallel()
+	p := plane{testbed.StartOn(t, testbed.Binary, filepath.Join(t.TempDir(), "data"), "--etcd-members", "1"), t}
+	snapshot := filepath.Join(t.TempDir(), "backup.db")
+	p.do("etcdctl put early kept")
+	p.Run(t, "etcdctl", "snapshot", "save", snapshot)
+	p.do("etcdctl put late kept")
+
+	p.do("break wipe etcd-1")
+	p.failsToStart("etcd-1", "cannot fetch cluster info from peer urls")
+	p.do("heal wipe etcd-1")
+	p.comesToPrint("etcdctl get late", "kept")
+
+	p.do("break wipe etcd-1")
+	p.Run(t, "etcdutl", "snapshot", "restore", snapshot, "--name=etcd-1", "--data-dir="+filepath.Join(p.Cluster(), "cp-1", "restored"),
+		"--initial-cluster=etcd-1=https://10.0.0.11:2380", "--initial-advertise-peer-urls=https://10.0.0.11:2380")
+	p.do("flag set etcd-1 --data-dir=cp-1/restored")
+	p.awaitFaults()
+	p.comesToPrint("etcdctl get early", "kept")
+	if late := p.do("etcdctl get late"); late != "" {
+		t.Errorf("a key from after the snapshot is there: %s", late)
+	}
+}
+
 func TestHealingPicksTheFreshestSurvivor(t *testing.T) {
 	t.Parallel()
 	p := plane{testbed.StartOn(t, testbed.Binary, filepath.Join(t.TempDir(), "data"), "--etcd-members", "4"), t}

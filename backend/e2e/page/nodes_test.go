@@ -15,7 +15,7 @@ import (
 func waitForWorkers(p *browser.Tab, names ...string) {
 	p.T.Helper()
 	p.SkipUntil(browser.JS(`[...document.querySelectorAll("#workers .node")].map(e => e.dataset.place).join() === %s.join()`, append([]string{}, names...)))
-	faults := browser.Evaluate[[]string](p, `{
+	const layoutFaults = `{
 		const box = e => e.getBoundingClientRect();
 		const within = (a, b) => a.left >= b.left - 1 && a.right <= b.right + 1 && a.top >= b.top - 1 && a.bottom <= b.bottom + 1;
 		const spot = (line, i) => {
@@ -32,10 +32,14 @@ func waitForWorkers(p *browser.Tab, names ...string) {
 				wires.some(w => within(spot(w, 0), box(card)) && within(spot(w, w.points.length - 1), hub)) || "has no wire to the hub",
 			].filter(fault => fault !== true).map(fault => card.dataset.place + " " + fault);
 		});
-	}`)
-	if len(faults) > 0 {
-		p.T.Errorf("with %d workers: %q", len(names), faults)
-	}
+	}`
+	// The scene is fitted to its pane a frame after that has changed.
+	testbed.Eventually(p.T, func() error {
+		if faults := browser.Evaluate[[]string](p, layoutFaults); len(faults) > 0 {
+			return fmt.Errorf("with %d workers: %q", len(names), faults)
+		}
+		return nil
+	})
 }
 
 func TestPageNamesTheRuntime(t *testing.T) {

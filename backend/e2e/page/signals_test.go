@@ -57,16 +57,21 @@ func TestPageChartsTheSignals(t *testing.T) {
 	p.WaitForText(".signal-faults li", "stop kube-scheduler")
 	p.WaitForText(".signal-faults li", "and in force")
 	p.WaitFor(browser.JS(`/unschedulable: [^.]*1[^.]*, with a gap from/.test(document.querySelector(%s).ariaLabel)`, signalStrip(wire.SignalScheduler)+" [role=img]"))
-	hidden := browser.Evaluate[[]string](p, `{
+	const misplaced = `{
 		const pane = document.querySelector(".signals"), first = pane.querySelector("canvas").getBoundingClientRect();
 		[...pane.querySelectorAll(".signal")].filter(strip => {
 			const chart = strip.querySelector("canvas").getBoundingClientRect();
 			return pane.scrollHeight > pane.clientHeight || chart.height < 20 || chart.left !== first.left || chart.right !== first.right;
 		}).map(strip => strip.dataset.signal);
-	}`)
-	if n := browser.Evaluate[int](p, `document.querySelectorAll(".signal canvas").length`); n != 10 || len(hidden) > 0 {
-		t.Errorf("of %d charts, these are not all in view on one axis: %q", n, hidden)
-	}
+	}`
+	// A chart takes its size a frame after its strip has.
+	testbed.Eventually(t, func() error {
+		hidden := browser.Evaluate[[]string](p, misplaced)
+		if n := browser.Evaluate[int](p, `document.querySelectorAll(".signal canvas").length`); n != 10 || len(hidden) > 0 {
+			return fmt.Errorf("of %d charts, these are not all in view on one axis: %q", n, hidden)
+		}
+		return nil
+	})
 
 	t.Log("Real trouble changes the verdicts.")
 	p.WaitFor(browser.JS(`/cp-3 (has a slow runtime|is unhealthy)/.test(document.querySelector(%s).textContent)`, signalStrip(wire.SignalRelist)))
