@@ -139,6 +139,13 @@ func (a *Archive) Sign(key string, revision wire.Revision) {
 	}
 }
 
+// Revision is that of the latest write that was taken.
+func (a *Archive) Revision() int64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.revision
+}
+
 // History returns the kept versions of a key, oldest first.
 func (a *Archive) History(key string) []Version {
 	a.mu.Lock()
@@ -148,8 +155,9 @@ func (a *Archive) History(key string) []Version {
 
 // Item is a key and its latest value.
 type Item struct {
-	Key   string
-	Value []byte
+	Key      string
+	Value    []byte
+	Revision int64
 	// Deleted is true when Value is the last that the key had.
 	Deleted bool
 }
@@ -161,7 +169,7 @@ func (a *Archive) Search(match func(Item) bool) []Item {
 	for key, versions := range a.keys {
 		for i, v := range slices.Backward(versions) {
 			if v.Value != nil {
-				all = append(all, Item{Key: key, Value: v.Value, Deleted: i < len(versions)-1})
+				all = append(all, Item{Key: key, Value: v.Value, Revision: v.Revision.Revision, Deleted: i < len(versions)-1})
 				break
 			}
 		}

@@ -107,6 +107,11 @@ func (p *Plane) AdminKubeconfig() ([]byte, error) {
 	return clientcmd.Write(*config)
 }
 
+// WriteSupervisorKubeconfig writes one that acts as the supervisor.
+func (p *Plane) WriteSupervisorKubeconfig(file string) error {
+	return clientcmd.WriteToFile(*p.kubeconfig(OwnUser(Supervisor), Supervisor, p.Dir), file)
+}
+
 func (p *Plane) componentKubeconfig(c Component) ([]byte, error) {
 	return clientcmd.Write(*p.kubeconfig("system:"+c.Program, c.Program, ""))
 }

@@ -55,6 +55,9 @@ func (d Dir) Kubeconfig() string { return filepath.Join(string(d), "kubeconfig")
 // Sandbox is the sandbox's directory.
 func (d Dir) Sandbox() string { return filepath.Join(string(d), "sandbox") }
 
+// Database holds the learner's progress.
+func (d Dir) Database() string { return filepath.Join(string(d), "playground.db") }
+
 func (d Dir) marker() string     { return filepath.Join(string(d), "playground.lock") }
 func (d Dir) serverFile() string { return filepath.Join(string(d), "server.json") }
 
@@ -69,7 +72,7 @@ func (d Dir) Exists() bool {
 // any descriptor of the marker drops the lock.
 func (d Dir) Claim() (io.Closer, error) {
 	if !d.Exists() {
-		for _, path := range []string{d.Kubeconfig(), d.Sandbox(), d.serverFile()} {
+		for _, path := range []string{d.Kubeconfig(), d.Sandbox(), d.Database(), d.serverFile()} {
 			if _, err := os.Lstat(path); err == nil {
 				return nil, fmt.Errorf("%s already exists and no playground made it; choose another directory with --data", path)
 			}

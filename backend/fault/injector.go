@@ -109,7 +109,7 @@ func (i *Injector) Break(ctx context.Context, request wire.Fault) (wire.Fault, e
 	} else {
 		i.sustain(e)
 	}
-	i.announce(f)
+	i.announce(e, f)
 	return f, err
 }
 
@@ -121,7 +121,7 @@ func (i *Injector) abandon(e *entry, cause error) error {
 	cause = fmt.Errorf("cannot start %s: %w", Title(e.Fault), cause)
 	if e.definition.Heal != nil && i.undo(e, lookPatience) != nil {
 		i.sustain(e)
-		i.announce(e.Fault)
+		i.announce(e, e.Fault)
 		return fmt.Errorf("%w; it may be partly in force, so heal it", cause)
 	}
 	return errors.Join(cause, i.drop(e))
@@ -200,7 +200,7 @@ func (i *Injector) heal(ctx context.Context, e *entry, outcome string) (wire.Fau
 		return f, fmt.Errorf("cannot heal %s: %w", Title(f), err)
 	}
 	err := i.drop(e)
-	i.announce(f)
+	i.announce(e, f)
 	return f, err
 }
 

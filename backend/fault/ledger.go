@@ -1,12 +1,15 @@
 package fault
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/google/renameio/v2"
 
@@ -26,6 +29,8 @@ type entry struct {
 
 	// These are guarded by the injector's lock.
 	started, healing bool
+	// revealed ends the hiding of a fault that is Hidden.
+	revealed bool
 }
 
 func newEntry(d Definition, f wire.Fault) *entry {
@@ -39,10 +44,61 @@ func (i *Injector) Active() []wire.Fault {
 	return active
 }
 
-func (i *Injector) announce(f wire.Fault) {
+func (i *Injector) announce(e *entry, f wire.Fault) {
+	i.mu.Lock()
+	f.Hidden = e.current().Hidden
+	i.mu.Unlock()
 	if !f.Hidden {
 		i.Note(f)
 	}
+}
+
+// current is the fault as it is now. The caller has the injector's lock.
+func (e *entry) current() wire.Fault {
+	f := e.Fault
+	f.Hidden = f.Hidden && !e.revealed
+	return f
+}
+
+func (i *Injector) list(wanted func(*entry) bool) (faults []wire.Fault) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	for _, e := range i.entries {
+		if wanted(e) {
+			faults = append(faults, e.current())
+		}
+	}
+	return faults
+}
+
+// InForce is Active with the hidden faults.
+func (i *Injector) InForce() []wire.Fault { return i.list(func(e *entry) bool { return e.started }) }
+
+// Passing lists those of InForce that would end with this process.
+func (i *Injector) Passing() []wire.Fault {
+	return i.list(func(e *entry) bool { return e.started && !e.healing && !e.definition.Lasting })
+}
+
+// Changes yields now and after each change to the faults, until ctx ends.
+func (i *Injector) Changes(ctx context.Context) iter.Seq[[]wire.Fault] { return i.active.Follow(ctx) }
+
+// Reveal shows the hidden faults that are in force, in the trace too.
+func (i *Injector) Reveal() (err error) {
+	var found []*entry
+	i.change(func() {
+		for _, e := range i.entries {
+			if e.started && e.current().Hidden {
+				e.revealed, found = true, append(found, e)
+			}
+		}
+	})
+	for _, e := range found {
+		f := e.Fault
+		f.Summary = fmt.Sprintf("Hidden since %s: %s", f.Since.Format(time.TimeOnly), f.Summary)
+		i.announce(e, f)
+		err = errors.Join(err, i.save(e))
+	}
+	return err
 }
 
 // Holds reports whether a fault is starting, in force or being healed.
@@ -76,8 +132,8 @@ func (i *Injector) change(edit func()) {
 		if !e.healing {
 			standing = append(standing, e.Fault)
 		}
-		if e.started && !e.Hidden {
-			active = append(active, e.Fault)
+		if f := e.current(); e.started && !f.Hidden {
+			active = append(active, f)
 		}
 	}
 	for _, imposed := range i.imposed {
@@ -99,13 +155,7 @@ func (i *Injector) save(changed *entry) error {
 	}
 	i.saving.Lock()
 	defer i.saving.Unlock()
-	lasting := Set{}
-	for _, e := range i.all() {
-		if e.definition.Lasting {
-			lasting = append(lasting, e.Fault)
-		}
-	}
-	text, err := json.Marshal(lasting)
+	text, err := json.Marshal(i.list(func(e *entry) bool { return e.definition.Lasting }))
 	if err != nil {
 		return err
 	}

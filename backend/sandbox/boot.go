@@ -70,6 +70,7 @@ func (s *sandbox) bootCluster(ctx context.Context) {
 		then chan struct{}
 	}{
 		{"reach the API server", s.checkReady(wire.ComponentAPIServer), b.apiUp},
+		{"stop what the lab had stopped", func(context.Context) error { s.resumeFaults(true); return nil }, nil},
 		{"clear the last run's leases", s.clearLeases, b.clientsMayStart},
 		{"set the cluster up", s.setUp, nil},
 		{"register the nodes", s.registerNodes, nil},
@@ -152,6 +153,9 @@ func (s *sandbox) clearLeases(ctx context.Context) error {
 
 func (s *sandbox) leads(component string) func(context.Context) error {
 	return func(ctx context.Context) error {
+		if s.faults.Holds("stop", component) || s.faults.Holds("freeze", component) {
+			return nil
+		}
 		if _, err := s.api.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, component, metav1.GetOptions{}); err != nil {
 			return err
 		}

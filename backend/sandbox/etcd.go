@@ -21,6 +21,7 @@ func (s *sandbox) startEtcdView() error {
 		}
 		return endpoints
 	}}
+	s.etcdView = view
 	s.own(view)
 
 	chronicle := new(etcdview.Chronicle)

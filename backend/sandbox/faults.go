@@ -22,6 +22,9 @@ const (
 	apiLayer       = "API server"
 )
 
+// faultsFile, in the cluster's folder, keeps the faults that outlast a restart.
+const faultsFile = "faults.json"
+
 func (s *sandbox) startFaults() error {
 	cloud, err := s.startCloud()
 	if err != nil {
@@ -37,7 +40,7 @@ func (s *sandbox) startFaults() error {
 			s.faults.Definitions[at] = s.onTrueData(d)
 		}
 	}
-	s.faults.File = filepath.Join(s.plane.Dir, "faults.json")
+	s.faults.File = filepath.Join(s.plane.Dir, faultsFile)
 	s.faults.Note = s.noteFault
 	s.faults.Nudge = func(ctx context.Context) { s.endBackOff(ctx, s.plane.Components()...) }
 	s.mux.HandleFunc("GET /faults", query(func(*http.Request) ([]wire.FaultKind, error) { return s.faults.Catalogue(), nil }))
@@ -50,6 +53,7 @@ func (s *sandbox) startFaults() error {
 
 func (s *sandbox) noteFault(f wire.Fault) {
 	s.recorder.Stirred()
+	s.work.stir()
 	s.recorder.Note(wire.Event{
 		Time: time.Now(), Stage: wire.StageFault, Outcome: wire.OutcomeOK, Actor: wire.ComponentSupervisor, Component: f.Target, Fault: &f, Summary: f.Summary,
 	})

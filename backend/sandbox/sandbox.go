@@ -24,14 +24,17 @@ import (
 	"k8s.io/klog/v2"
 
 	"controlplane.example/playground/backend/controlplane"
+	"controlplane.example/playground/backend/etcdview"
 	"controlplane.example/playground/backend/fault"
 	"controlplane.example/playground/backend/inspect"
 	"controlplane.example/playground/backend/picture"
 	"controlplane.example/playground/backend/podnet"
 	"controlplane.example/playground/backend/runtime"
+	"controlplane.example/playground/backend/signals"
 	"controlplane.example/playground/backend/step"
 	"controlplane.example/playground/backend/stream"
 	"controlplane.example/playground/backend/tap"
+	"controlplane.example/playground/backend/terminal"
 	"controlplane.example/playground/backend/trace"
 	"controlplane.example/playground/backend/traffic"
 	"controlplane.example/playground/backend/wire"
@@ -81,6 +84,11 @@ type sandbox struct {
 	monitor   monitor
 	inspector *inspect.Inspector
 	steps     step.Stepper
+	etcdView  *etcdview.View
+	signals   *signals.History
+	shells    *terminal.Shells
+	site      site
+	work      work
 
 	fleet           fleet
 	changingWorkers sync.Mutex
@@ -95,9 +103,13 @@ func Run(ctx context.Context, config Config) error {
 	ctx, cancel := context.WithCancel(ctx)
 	inspector := inspect.New()
 	s := &sandbox{
-		Config: config, ctx: ctx, mux: http.NewServeMux(), inspector: inspector, recorder: trace.NewRecorder(inspector.Witness),
+		Config: config, ctx: ctx, mux: http.NewServeMux(), inspector: inspector,
 		network: podnet.New(), boot: newBoot(), fleet: fleet{machines: map[string]*machine{}},
 	}
+	s.recorder = trace.NewRecorder(func(e *wire.Event) {
+		inspector.Witness(e)
+		s.work.witness(e)
+	})
 	defer func() {
 		cancel()
 		s.running.Wait()
@@ -128,6 +140,8 @@ func Run(ctx context.Context, config Config) error {
 		{"prepare the repair tools", s.startRepairTools},
 		{"watch etcd's members", s.startEtcdView},
 		{"sample the signals", s.startSignals},
+		{"prepare for labs", s.startSite},
+		{"mark a new cluster", s.watchWork},
 		{"listen for the server", s.listen},
 	} {
 		if err := step.run(); err != nil {

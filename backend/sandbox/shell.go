@@ -35,6 +35,7 @@ func (s *sandbox) prepareShell() error {
 	}
 	files := &home.Home{Dir: homeDir(s.Dir)}
 	shells := &terminal.Shells{Home: files.Dir, RCFile: filepath.Join(s.RunDir, "bashrc"), Env: s.shellEnvironment}
+	s.shells = shells
 	shells.Sweep()
 	s.running.Go(func() {
 		<-s.ctx.Done()

@@ -20,6 +20,7 @@ const shortestWindow = 10 * time.Second
 
 func (s *sandbox) startSignals() error {
 	history := signals.New(signals.Limits{Relist: node.PLEGThreshold, ProxySync: podnet.SyncPeriod})
+	s.signals = history
 	s.running.Go(func() {
 		var cursor trace.Cursor
 		for {

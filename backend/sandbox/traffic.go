@@ -16,7 +16,7 @@ import (
 func (s *sandbox) setTraffic(ctx context.Context, target wire.Target) (wire.Target, error) {
 	if target.Service == "" {
 		s.traffic.Stop()
-		return target, nil
+		return target, s.changeSite(func(r *siteRecord) { r.Traffic = nil })
 	}
 	s.recorder.Settle(ctx)
 	target.Namespace, target.Path = cmp.Or(target.Namespace, metav1.NamespaceDefault), cmp.Or(target.Path, "/")
@@ -33,5 +33,6 @@ func (s *sandbox) setTraffic(ctx context.Context, target wire.Target) (wire.Targ
 		return target, fmt.Errorf("the Service %s has no port %d; its ports are %v", target.Service, target.Port, ports)
 	}
 	s.traffic.Start(s.ctx, target)
-	return target, nil
+	s.work.stir()
+	return target, s.changeSite(func(r *siteRecord) { r.Traffic = &target })
 }

@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"strings"
 
+	"controlplane.example/playground/backend/course"
 	"controlplane.example/playground/backend/seat"
 	"controlplane.example/playground/backend/stream"
 	"controlplane.example/playground/backend/wire"
@@ -22,13 +23,14 @@ import (
 )
 
 type server struct {
-	seat *seat.Seat
-	gate *Gate
+	seat   *seat.Seat
+	course *course.Course
+	gate   *Gate
 }
 
 // New returns the handler for one learner's seat.
-func New(learner *seat.Seat, gate *Gate) http.Handler {
-	s := &server{seat: learner, gate: gate}
+func New(learner *seat.Seat, labs *course.Course, gate *Gate) http.Handler {
+	s := &server{seat: learner, course: labs, gate: gate}
 	api := http.NewServeMux()
 	api.HandleFunc("GET /api/status", func(w http.ResponseWriter, r *http.Request) {
 		stream.Reply(w, http.StatusOK, s.seat.Status(r.Context()))
@@ -41,6 +43,7 @@ func New(learner *seat.Seat, gate *Gate) http.Handler {
 	api.HandleFunc("GET /api/reset", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusMethodNotAllowed) })
 	api.HandleFunc("GET /api/checkpoints", s.serveCheckpoints)
 	api.HandleFunc("POST /api/checkpoints/restore", s.serveRestore)
+	s.routeLabs(api)
 	// All else is JSON, and the sandbox's own to route.
 	api.HandleFunc("GET /api/", s.pass("application/json"))
 	api.HandleFunc("POST /api/", s.serveCommand)

@@ -29,20 +29,29 @@ func relay(to, from *websocket.Conn) {
 	}
 }
 
-// serveFeed keeps the page's socket open while sandboxes come and go.
-func (s *server) serveFeed(w http.ResponseWriter, r *http.Request) {
+// acceptListener is accept for a page that only listens. The context ends with the socket,
+// which is nil if the upgrade has failed.
+func acceptListener(w http.ResponseWriter, r *http.Request) (_ *websocket.Conn, _ context.Context, done func()) {
 	page, err := accept(w, r)
 	if err != nil {
-		return
+		return nil, nil, nil
 	}
-	defer page.Close()
 	ctx, cancel := context.WithCancel(r.Context())
-	defer cancel()
 	go func() {
 		// The page sends nothing, so a read ends only with the socket.
 		_, _, _ = page.NextReader()
 		cancel()
 	}()
+	return page, ctx, func() { page.Close() }
+}
+
+// serveFeed keeps the page's socket open while sandboxes come and go.
+func (s *server) serveFeed(w http.ResponseWriter, r *http.Request) {
+	page, ctx, done := acceptListener(w, r)
+	if page == nil {
+		return
+	}
+	defer done()
 	for {
 		state := s.seat.State()
 		if state.Sandbox == nil {

@@ -24,6 +24,9 @@ type Entry struct {
 	background bool
 }
 
+// IsBackground reports whether its event is bookkeeping.
+func (e Entry) IsBackground() bool { return e.background }
+
 func (e Entry) size() int {
 	return len(e.Event) + len(e.Change) + len(e.Health) + len(e.Answer) + len(e.Undo)
 }
@@ -143,6 +146,20 @@ type Cursor struct {
 	// The reader has been given the entries from oldest up to position.
 	oldest, position int
 	synced           bool
+}
+
+// End returns a cursor that reads only what is still to come.
+func (l *Log) End() Cursor {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return Cursor{position: l.first + len(l.entries)}
+}
+
+// Grown returns a channel that closes when there are more entries.
+func (l *Log) Grown() <-chan struct{} {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.grown
 }
 
 // Read returns the next entries that are still kept, and a channel that closes

@@ -32,6 +32,8 @@ type Client struct {
 	current *run
 	// ever counts across runs.
 	ever wire.Traffic
+	// unbroken counts the latest requests that have all succeeded, or all failed.
+	unbroken wire.Traffic
 }
 
 type run struct {
@@ -57,7 +59,7 @@ func (c *Client) Start(ctx context.Context, target wire.Target) {
 	go func() {
 		for ticks := time.Tick(interval); ctx.Err() == nil; <-ticks {
 			go func() {
-				if err := get(ctx, transport, address); ctx.Err() == nil {
+				if err := Get(ctx, transport, address); ctx.Err() == nil {
 					c.count(r, err)
 				}
 			}()
@@ -74,7 +76,7 @@ func (c *Client) replace(r *run) {
 	if c.current != nil {
 		c.current.stop()
 	}
-	c.current = r
+	c.current, c.unbroken = r, wire.Traffic{}
 }
 
 // Totals returns the counts since Start, or nil when idle.
@@ -94,7 +96,15 @@ func (c *Client) Ever() (counts wire.Traffic, running bool) {
 	return c.ever, c.current != nil
 }
 
-func get(ctx context.Context, transport http.RoundTripper, address string) error {
+// Unbroken counts the latest requests that have all succeeded, or all failed.
+func (c *Client) Unbroken() wire.Traffic {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.unbroken
+}
+
+// Get makes one request as a user would, and says why it has failed.
+func Get(ctx context.Context, transport http.RoundTripper, address string) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
@@ -119,7 +129,10 @@ func get(ctx context.Context, transport http.RoundTripper, address string) error
 func (c *Client) count(r *run, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, counts := range []*wire.Traffic{&r.totals, &r.pending, &c.ever} {
+	if (err == nil) != (c.unbroken.Succeeded > 0) {
+		c.unbroken = wire.Traffic{}
+	}
+	for _, counts := range []*wire.Traffic{&r.totals, &r.pending, &c.ever, &c.unbroken} {
 		if err == nil {
 			counts.Succeeded++
 		} else {

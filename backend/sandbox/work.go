@@ -1,0 +1,67 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+
+	"controlplane.example/playground/backend/wire"
+)
+
+// work knows whether a cluster holds anything of the learner's, so that starting a
+// lab asks only when there is something to lose. In doubt, it does.
+type work struct {
+	// marker exists for as long as no client has written.
+	marker string
+	// stirred is set by what leaves no work behind, but no new cluster either.
+	stirred atomic.Bool
+}
+
+func (s *sandbox) watchWork() error {
+	if s.work.marker = filepath.Join(s.plane.Dir, ".untouched"); s.plane.New {
+		return s.work.forget()
+	}
+	return nil
+}
+
+// forget says that what the cluster holds now is not the learner's.
+func (w *work) forget() error {
+	os.Remove(w.marker)
+	return os.WriteFile(w.marker, nil, 0o600)
+}
+
+func (w *work) stir() { w.stirred.Store(true) }
+
+func (w *work) witness(e *wire.Event) {
+	if e.Stage == wire.StageStore && e.Store != nil && e.Store.Revision != 0 && !e.Background && (e.Component == wire.ComponentClient || e.Component == wire.ComponentEtcd) {
+		os.Remove(w.marker)
+	}
+}
+
+// hasChanged reports whether a file is newer than the marker, or there is none.
+func (w *work) hasChanged(file string) bool {
+	marker, err := os.Stat(w.marker)
+	if err != nil {
+		return true
+	}
+	info, err := os.Stat(file)
+	return err == nil && info.ModTime().After(marker.ModTime())
+}
+
+func (w *work) isStirred(kubeconfig string) bool { return w.stirred.Load() || w.hasChanged(kubeconfig) }
+
+// isTouched also looks at the files that a learner edits or adds in the cluster's folder.
+func (s *sandbox) isTouched() bool {
+	files := []string{s.work.marker}
+	for _, pattern := range []string{"*.*", "*/manifests", "*/manifests/*"} {
+		found, _ := fs.Glob(os.DirFS(s.plane.Dir), pattern)
+		for _, name := range found {
+			if name[0] != '.' && !slices.Contains([]string{".log", ".conf", ".kubeconfig"}, filepath.Ext(name)) && name != faultsFile {
+				files = append(files, filepath.Join(s.plane.Dir, name))
+			}
+		}
+	}
+	return slices.ContainsFunc(files, s.work.hasChanged)
+}
