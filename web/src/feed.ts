@@ -1,22 +1,22 @@
 import { socket } from "./api";
 import { RetryDelay } from "./retry";
-import type { Feed } from "./wire";
 
 export type Connection = "connecting" | "open" | "lost" | "signed-out";
 
-/** Follows the feed for the life of the page, through any number of lost connections. */
-export function followFeed(
-  onFeed: (feed: Feed, bytes: number) => void,
+/** Follows a socket of the server for the life of the page, through any number of lost connections. */
+export function follow<T>(
+  path: string,
+  onMessage: (message: T, bytes: number) => void,
   onConnection: (state: Connection) => void,
 ): void {
   const delay = new RetryDelay();
 
   function connect(): void {
-    const ws = socket("/api/feed");
+    const ws = socket(path);
     ws.onopen = () => onConnection("open");
     ws.onmessage = (message) => {
       delay.reset();
-      onFeed(JSON.parse(message.data), message.data.length);
+      onMessage(JSON.parse(message.data), message.data.length);
     };
     ws.onclose = () => retry("lost");
   }

@@ -1,4 +1,4 @@
-import { ComponentClient, ComponentNetwork, type Event, type Traffic } from "./wire";
+import { type Object as ApiObject, ComponentClient, ComponentNetwork, type Event, type Traffic } from "./wire";
 
 export function duration(micros: number): string {
   if (micros < 1000) return `${micros} µs`;
@@ -63,5 +63,8 @@ export const trafficCounts = ({ succeeded, failed }: Traffic): string => `${succ
 
 export const qualified = (namespace: string | undefined, name: string): string =>
   namespace && namespace !== "default" ? `${namespace}/${name}` : name;
+
+/** An object as a lab points at it. */
+export const objectPath = ({ kind, namespace = "", name }: ApiObject): string => `${kind}/${namespace}/${name}`;
 
 export const reason = (error: unknown): string => (error instanceof Error ? error.message : String(error));

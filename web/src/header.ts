@@ -4,7 +4,7 @@ import type { Status } from "./wire";
 
 type Health = { tone: Tone; label: string; notice?: [title: string, text: string] };
 
-function health(connection: Connection, status: Status | undefined, resetting: boolean): Health {
+function health(connection: Connection, status: Status | undefined, resetting: boolean, preparing: boolean): Health {
   if (connection === "signed-out") {
     const text = "Open the new “Ready:” link from the terminal that runs playground.";
     return { tone: "bad", label: "Signed out", notice: ["The playground was restarted", text] };
@@ -14,6 +14,8 @@ function health(connection: Connection, status: Status | undefined, resetting: b
     return { tone: "retry", label: "Reconnecting", notice: ["The connection was lost", text] };
   }
   if (resetting) return { tone: "busy", label: "Resetting", notice: ["Starting a new cluster", status?.problem ?? ""] };
+  if (preparing && status?.phase !== "ready" && status?.phase !== "degraded")
+    return { tone: "busy", label: "Preparing the lab", notice: ["Starting a cluster for the lab", ""] };
   if (!status) return { tone: "busy", label: "Connecting", notice: ["Connecting to the playground", ""] };
   switch (status.phase) {
     case "starting":
@@ -32,6 +34,7 @@ export class Header {
   private connection: Connection = "connecting";
   private status: Status | undefined;
   private resetting = false;
+  private preparing = false;
 
   show(connection: Connection, status: Status | undefined): void {
     this.connection = connection;
@@ -44,8 +47,13 @@ export class Header {
     this.render();
   }
 
+  setPreparing(preparing: boolean): void {
+    this.preparing = preparing;
+    this.render();
+  }
+
   private render(): void {
-    const { tone, label, notice } = health(this.connection, this.status, this.resetting);
+    const { tone, label, notice } = health(this.connection, this.status, this.resetting, this.preparing);
     toned(tone, find("#health")).title = label;
     setText(find("#health-text"), label);
     toned(tone, find("#notice")).hidden = !notice;

@@ -1,11 +1,12 @@
 import { find } from "./dom";
-import { type Connection, followFeed } from "./feed";
+import { type Connection, follow } from "./feed";
 import { Header } from "./header";
+import { Labs } from "./lab/labs";
 import { startShortcuts } from "./layout/keys";
 import { startMenu } from "./layout/menu";
 import { Restart } from "./restart/restart";
 import { startTour } from "./tour";
-import type { Status } from "./wire";
+import type { Feed, Status } from "./wire";
 import { Workbench } from "./workbench";
 import { WorkerDialog } from "./workers";
 
@@ -40,7 +41,8 @@ async function load(host: string, start: () => Promise<Tool>): Promise<void> {
   }
 }
 
-followFeed(
+follow<Feed>(
+  "/api/feed",
   (feed, bytes) => {
     workbench.receive(feed, bytes);
     if (!feed.status) return;
@@ -54,6 +56,8 @@ followFeed(
     showState();
   },
 );
+
+new Labs(workbench, (preparing) => header.setPreparing(preparing));
 
 function onApply(): void {
   workbench.replay.dismissRefusal();

@@ -11,6 +11,8 @@ import type { Event, Feed, Status } from "./wire";
 const LONGEST_FRAME_MS = 100;
 /** While the replay runs, lists beside the scene are drawn this seldom. */
 const LIST_PERIOD_MS = 150;
+/** The last of a set-up's events may arrive this long after the word that it has ended. */
+const SETUP_TAIL_MS = 700;
 
 /** Plays the feed into the scene, and draws at most once a frame. */
 export class Replay implements Audience {
@@ -24,6 +26,7 @@ export class Replay implements Audience {
   private readonly scene = new Scene(() => this.dismissRefusal());
   private status: Status | undefined;
   private frameRequested = false;
+  private liveUntil = 0;
   private lastFrame = 0;
   private drawnObjects = -1;
   private followed = { state: "", at: 0 };
@@ -43,7 +46,21 @@ export class Replay implements Audience {
     const share = bytes / ((entries?.length ?? 0) + (past?.length ?? 0));
     if (entries) this.playback.add(entries, share * entries.length, performance.now());
     if (past) this.playback.addPast(past, share * past.length, performance.now());
+    if (performance.now() < this.liveUntil) this.goLive();
     this.wake();
+  }
+
+  /** A lab's set-up is not replayed slowly, so that the picture shows what the lesson describes. */
+  setPreparing(preparing: boolean): void {
+    if (preparing === (this.liveUntil === Number.POSITIVE_INFINITY)) return;
+    this.liveUntil = preparing ? Number.POSITIVE_INFINITY : performance.now() + SETUP_TAIL_MS;
+    this.playback.setFocus("", undefined);
+    this.goLive();
+  }
+
+  private goLive(): void {
+    this.playback.skip();
+    this.dismissRefusal();
   }
 
   setConnected(connected: boolean): void {

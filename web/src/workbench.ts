@@ -22,10 +22,10 @@ const LINKS = ["record", "key", "kind", "inspect", "moment", "waterfall", "follo
 /** Joins the replay, the views and the inspector: the feed goes to each, and a click in one opens another. */
 export class Workbench implements Page {
   readonly replay = new Replay();
-  private readonly panes = new Panes();
+  readonly panes = new Panes();
   private readonly faults = new Faults();
   private readonly waterfall = new WaterfallView(this.replay.tape);
-  private readonly views = new Views(this, new Map([["waterfall", this.waterfall]]));
+  readonly views = new Views(this, new Map([["waterfall", this.waterfall]]));
   private readonly parts: Part[] = [this.faults, this.views];
   private readonly world: World;
   private readonly side: Side;
@@ -79,6 +79,20 @@ export class Workbench implements Page {
 
   inspectObject(key: string): void {
     this.side.open(new ObjectPanel(this.world, { key }), document.activeElement);
+  }
+
+  /** Opens an object in the inspector, and leaves the focus alone. */
+  showObject(object: { kind: string; namespace: string | undefined; name: string }): void {
+    this.side.reveal(new ObjectPanel(this.world, object));
+  }
+
+  closeInspector(): void {
+    this.side.close();
+  }
+
+  setTimeline(open: boolean): void {
+    this.panes.set("timeline", open);
+    this.side.draw();
   }
 
   private show(present: Pick<World, "status" | "steps" | "queues">): void {

@@ -62,6 +62,13 @@ export class Editor {
       if (text === undefined) showMessage("bad", `There is no example called “${title}”.`);
       else this.attempt(this.load(text));
     });
+    window.addEventListener("playground:file", (event) => {
+      const { name, quiet } = (event as CustomEvent<{ name: string; quiet?: boolean }>).detail;
+      if (!quiet) this.attempt(this.workspace.visit(name).then(() => this.view.focus()));
+      // A file that is only suggested may not exist yet, and must not interrupt typing.
+      else if (!this.view.hasFocus && !this.workspace.editing) this.workspace.visit(name).catch(() => {});
+    });
+    window.addEventListener("playground:prepared", () => this.workspace.leaveLabFile().catch(() => {}));
     this.applyButton.classList.toggle("beckon", !recall("applied"));
     splitter({
       handle: find("#dock-split"),

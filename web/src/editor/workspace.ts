@@ -93,6 +93,23 @@ export class Workspace {
     });
   }
 
+  /** Opens a file only if there is one. */
+  visit(name: string): Promise<void> {
+    return this.enqueue(async () => {
+      const file = await disk.read(name);
+      if (file.problem || !file.version) throw new Error(file.problem ?? `There is no ~/${name} yet.`);
+      if (file.name !== this.file?.name) await this.show(file);
+    });
+  }
+
+  /** Goes back to the main file if the open one was a lab's, and went with it. */
+  leaveLabFile(): Promise<void> {
+    return this.enqueue(async () => {
+      const { file } = this;
+      if (file?.name.startsWith("lab/") && !file.dirty && !(await disk.read(file.name)).version) await this.showOwn();
+    });
+  }
+
   /** Hands the text back to the command that waits for it, or cancels. */
   async endEdit(cancel: boolean): Promise<void> {
     const { file } = this;

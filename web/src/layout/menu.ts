@@ -19,7 +19,8 @@ export function startMenu(): void {
     });
   }
   // Before a button's own handler, so that its dialog gives the focus back to the menu's button.
-  menu.addEventListener("click", ({ target }) => target instanceof HTMLButtonElement && menu.hidePopover(), true);
+  for (const each of document.querySelectorAll<HTMLElement>(".menu"))
+    each.addEventListener("click", ({ target }) => target instanceof HTMLButtonElement && each.hidePopover(), true);
   const help = find<HTMLDialogElement>("#help-dialog");
   for (const opener of document.querySelectorAll(".open-help"))
     opener.addEventListener("click", () => help.showModal());

@@ -19,6 +19,8 @@ export class Panes {
   private selected = false;
   /** The learner has asked for the lesson although the right pane is open. */
   private insists = false;
+  /** A lab is read beside the inspector, at any width. */
+  private inLab = false;
 
   constructor() {
     for (const name of Object.keys(this.open) as Name[])
@@ -61,7 +63,7 @@ export class Panes {
   }
 
   isOpen(name: Name): boolean {
-    const crowded = (this.selected || this.open.timeline) && !roomForBoth.matches && !this.insists;
+    const crowded = (this.selected || this.open.timeline) && !roomForBoth.matches && !this.insists && !this.inLab;
     return this.open[name] && !(name === "lesson" && crowded);
   }
 
@@ -74,6 +76,11 @@ export class Panes {
 
   setSelected(selected: boolean): void {
     this.selected = selected;
+    this.render();
+  }
+
+  setInLab(inLab: boolean): void {
+    this.inLab = inLab;
     this.render();
   }
 

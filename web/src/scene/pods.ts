@@ -1,5 +1,5 @@
 import { control, el, find, KeyedList, mark, setText, type Tone, toned } from "../dom";
-import { count, shortName } from "../format";
+import { count, objectPath, shortName } from "../format";
 import { keepTabStop, roving } from "../layout/roving";
 import { assignSlots } from "../model/slots";
 import type { Object as ApiObject } from "../wire";
@@ -30,7 +30,7 @@ export function podStatus({ pod }: ApiObject): string {
 function createCell({ object }: Cell, place: string): HTMLElement {
   const cell = object
     ? control(
-        { key: object.key, uid: object.uid },
+        { key: object.key, uid: object.uid, object: objectPath(object) },
         "pod",
         mark(),
         el("span", "pod-name clip", shortName(object.name)),

@@ -1,4 +1,5 @@
 import { button, el, mark, toned } from "../dom";
+import { objectPath } from "../format";
 import { type Backed, isBuiltIn } from "../model/cluster";
 import type { Target } from "../wire";
 import { nameOf, Shelf } from "./shelf";
@@ -46,6 +47,7 @@ export function serviceShelf(sendTraffic: (target: Target) => void): Shelf<Backe
     send.title = `Call ${name} over HTTP without pause, as its users would`;
     const item = isBuiltIn(service) ? el("div", "item built-in") : el("div", "item", send);
     item.dataset.service = `${namespace}/${name}`;
+    item.dataset.object = objectPath(service);
     return item;
   }
   return new Shelf("#services", ({ service }) => service.key, serviceRows, create);

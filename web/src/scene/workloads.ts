@@ -1,4 +1,5 @@
-import { el, mark, toned } from "../dom";
+import { el, mark, tagged, toned } from "../dom";
+import { objectPath } from "../format";
 import type { Family } from "../model/cluster";
 import type { Object as ApiObject } from "../wire";
 import { nameOf, Shelf } from "./shelf";
@@ -13,7 +14,8 @@ function workloadRow(object: ApiObject, className: string): HTMLElement {
   // Large numbers leave no room for the word.
   const text = object.terminating ? "deleting" : `${ready}/${desired}${desired < 10 ? word : ""}`;
   const tally = toned(settled ? (desired ? "ok" : "skipped") : "idle", el("span", "tally", mark(), text));
-  return el("div", className, el("span", "item-kind clip", object.kind), tally, nameOf(object));
+  const row = el("div", className, el("span", "item-kind clip", object.kind), tally, nameOf(object));
+  return tagged(row, { object: objectPath(object) });
 }
 
 function familyRows({ parent, children }: Family): HTMLElement[] {

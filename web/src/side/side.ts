@@ -55,7 +55,16 @@ export class Side {
     this.show([...(within ? this.panels.slice(-DEPTH) : []), panel]);
   }
 
-  private show(panels: Panel[]): void {
+  /** As open, but the focus stays where it is. */
+  reveal(panel: Panel): void {
+    this.show([panel], false);
+  }
+
+  close(): void {
+    this.show([]);
+  }
+
+  private show(panels: Panel[], takeFocus = true): void {
     const hadFocus = this.inspector.contains(document.activeElement);
     this.panels = panels;
     const { panel } = this;
@@ -69,7 +78,7 @@ export class Side {
     this.draw();
     this.body.scrollTop = 0;
     if (panel) {
-      find("#inspector-title").focus();
+      if (takeFocus) find("#inspector-title").focus();
       return;
     }
     this.opener?.classList.remove("selected");

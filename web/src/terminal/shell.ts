@@ -8,6 +8,8 @@ const RESET_MODES = "\x18\x1b[?1047l\x1b[?1000l\x1b[?1006l\x1b[!p";
 const REPLY = /^(\[[?>]?[\d;]*(\$y|[cnRtIO])$|[\]P].)/;
 /** Drawn output is reported in steps of this many bytes, well within what the sandbox sends ahead. */
 const REPORT_EVERY = 32 << 10;
+/** The private mode that bash turns on for as long as it waits at its prompt, from version 5.1. */
+const BRACKETED_PASTE = 2004;
 
 /** Joins a terminal to a shell of the sandbox, and takes up where it was after a lost connection. */
 export class Shell {
@@ -21,6 +23,9 @@ export class Shell {
   private answering = false;
   /** Input that is kept until the link is up. Keys pressed during an outage are not: they would surprise. */
   private waiting: Uint8Array<ArrayBuffer>[] | undefined = [];
+  /** Whether the shell waits at its prompt. It stays undefined for one that never says. */
+  private prompting: boolean | undefined;
+  private clicked: { command: string; enter: boolean }[] = [];
   connected = false;
 
   constructor(
@@ -32,10 +37,18 @@ export class Shell {
       if (this.answering || text[0] !== "\x1b" || !REPLY.test(text.slice(1))) this.send(encoder.encode(text));
     });
     terminal.onBinary((text) => this.send(Uint8Array.from(text, (char) => char.charCodeAt(0))));
+    for (const final of ["h", "l"]) {
+      terminal.parser.registerCsiHandler({ prefix: "?", final }, (modes) => {
+        if (modes.includes(BRACKETED_PASTE)) this.prompting = final === "h";
+        return false;
+      });
+    }
+    terminal.onWriteParsed(() => this.typeClicked());
   }
 
   attach(id: string): void {
     this.offset = 0;
+    this.prompting = undefined;
     this.link = new Link({
       query: () => ({ id, from: String(this.offset) }),
       opened: () => {
@@ -53,6 +66,7 @@ export class Shell {
     this.link = undefined;
     this.connected = false;
     this.waiting ??= [];
+    if (this.busy) this.clicked = [];
     this.remark("The shell ended.");
   }
 
@@ -70,13 +84,44 @@ export class Shell {
     return this.terminal.buffer.active.type === "alternate";
   }
 
-  /** Pastes a command, now or as soon as the link is up. */
+  /** Whether it is known to wait for a command. */
+  get idle(): boolean {
+    return this.prompting === true && this.clicked.length === 0;
+  }
+
+  /** Whether it is known to run one. */
+  get busy(): boolean {
+    return this.prompting === false;
+  }
+
+  /** Whether a clicked command waits for one that runs. */
+  get holding(): boolean {
+    return this.busy && this.clicked.length > 0;
+  }
+
+  /** Pastes a command once the shell is at its prompt, so that no running program takes it for input. */
   run(command: string, enter: boolean): void {
-    if (!this.connected) this.waiting ??= [];
+    const text = command.replace(/\n+$/, "");
+    if (this.clicked.at(-1)?.command === text) this.clicked.pop();
+    this.clicked.push({ command: text, enter });
+    this.typeClicked();
+  }
+
+  private typeClicked(): void {
+    const { terminal } = this;
+    const next = this.connected && (this.prompting ?? this.offset > 0) && this.clicked.shift();
+    if (!next) return;
     // Ctrl+E and Ctrl+U: what is half typed must not become part of the command. Ctrl+Y brings it back.
-    this.terminal.input("\x05\x15");
-    this.terminal.paste(command.replace(/\n+$/, ""));
-    if (enter) this.terminal.input("\r");
+    terminal.input("\x05\x15");
+    if (terminal.modes.bracketedPasteMode) terminal.paste(next.command);
+    // Ctrl+V makes an older bash take a line break or a tab as text.
+    else terminal.input(next.command.replace(/[\n\t]/g, "\x16$&"));
+    if (next.enter) {
+      terminal.input("\r");
+      this.prompting &&= false;
+    }
+    this.changed();
+    this.typeClicked();
   }
 
   private setConnected(connected: boolean): void {
@@ -93,6 +138,7 @@ export class Shell {
     // What came before must first be drawn as it was meant.
     this.terminal.write("", () => {
       this.answering = answer;
+      if (skipped) this.prompting = undefined;
       this.terminal.resize(size.cols, size.rows);
     });
     if (skipped) this.remark("Earlier output is left out.", modes);

@@ -13,6 +13,9 @@ const SETTLED_MS = 3000;
 /** A drag resizes the shell once it has rested for this long. */
 const RESIZE_MS = 60;
 
+/** A command from elsewhere on the page. One to watch runs until it is stopped. */
+type Clicked = { command: string; enter: boolean; watch?: boolean };
+
 /** The terminal pane: a tab for each shell of the sandbox, and always at least one. */
 class Terminals {
   private readonly host = find("#terminal");
@@ -24,7 +27,11 @@ class Terminals {
     find("#terminal-tabs"),
     ({ id }) => id,
     (tab) => this.createTab(tab),
-    (element, { id }) => {
+    (element, { id, number }) => {
+      const word = this.watches.has(id) ? "Watch" : "Terminal";
+      setText(find(".word", element), `${word} `);
+      element.ariaLabel = `${word} ${number}`;
+      element.title = this.watches.get(id) ?? "";
       element.ariaSelected = String(id === this.currentID);
       element.tabIndex = id === this.currentID ? 0 : -1;
     },
@@ -39,6 +46,13 @@ class Terminals {
   private known = new Set<string>();
   /** A new shell, to be shown once the sandbox lists it. */
   private wanted = recall("terminal");
+  /** The shells that were opened for a command to watch, each with that command. */
+  private readonly watches = new Map<string, string>(JSON.parse(recall("watches") ?? "[]"));
+  /** The latest other shell in view, which has the variables that earlier commands set. */
+  private workID: string | undefined;
+  private clicks = Promise.resolve();
+  /** Called when the sandbox has listed the wanted shell, or cannot. */
+  private arrived: (() => void) | undefined;
   private online = false;
   private problem = "";
   private lastStart = -SETTLED_MS;
@@ -61,13 +75,8 @@ class Terminals {
     new ResizeObserver(refit).observe(this.host);
     onAppearance(refit);
     window.addEventListener("playground:run", (event) => {
-      const { detail } = event as CustomEvent<{ command: string; enter: boolean }>;
-      // A full-screen program would take the command for keys.
-      const { shell } = this.current;
-      this.problem = shell.fullScreen ? "Quit this program first, or open another terminal" : "";
-      if (!shell.fullScreen) shell.run(detail.command, detail.enter);
-      this.render();
-      this.current.focus();
+      const { detail } = event as CustomEvent<Clicked>;
+      this.clicks = this.clicks.then(() => this.run(detail));
     });
     this.render();
   }
@@ -77,6 +86,48 @@ class Terminals {
     if (!available) return;
     this.link.hurry();
     this.current.shell.hurry();
+  }
+
+  private async run({ command, enter, watch }: Clicked): Promise<void> {
+    this.problem = "";
+    if (await (watch ? this.selectForWatch(command) : this.selectForWork())) {
+      const { shell } = this.current;
+      // A full-screen program would take the command for keys.
+      if (shell.fullScreen) this.problem = "Quit this program first, or open another terminal";
+      else shell.run(command, enter);
+    }
+    this.render();
+    this.current.focus();
+  }
+
+  /** Leaves a watch for the shell that commands go to, and reports whether there is one. */
+  private async selectForWork(): Promise<boolean> {
+    if (!this.watches.has(this.currentID ?? "")) return true;
+    const tab = this.listed(this.workID) ?? this.tabs.find(({ id }) => !this.watches.has(id));
+    if (tab) this.select(tab.id);
+    return Boolean(tab) || this.openAndSelect();
+  }
+
+  /** Shows a shell for a watch, and reports whether the command has yet to be started in it. */
+  private async selectForWatch(command: string): Promise<boolean> {
+    const own = this.tabs.filter(({ id }) => this.watches.has(id));
+    const idle = ({ id }: Terminal) => this.screens.get(id)?.shell.idle;
+    const running = own.find(({ id }) => this.watches.get(id) === command && this.screens.get(id)?.shell.busy);
+    const tab = running ?? own.find(idle);
+    const { workID } = this;
+    if (tab) this.select(tab.id);
+    else if (!(await this.openAndSelect())) return false;
+    this.workID = workID;
+    this.watches.set(this.currentID ?? "", command);
+    remember("watches", JSON.stringify([...this.watches].filter(([id]) => this.listed(id))));
+    return !running;
+  }
+
+  private async openAndSelect(): Promise<boolean> {
+    const id = await this.open(false);
+    if (id && id !== this.currentID && this.online)
+      await new Promise<void>((arrived) => Object.assign(this, { arrived }));
+    return id !== undefined && id === this.currentID;
   }
 
   private follow(dock: Dock | undefined): void {
@@ -91,6 +142,7 @@ class Terminals {
       else this.starting = setTimeout(() => void this.open(true), this.lastStart + SETTLED_MS - performance.now());
       this.known = new Set(this.tabs.map(({ id }) => id));
     }
+    this.arrived?.();
     this.render();
   }
 
@@ -124,6 +176,7 @@ class Terminals {
     if (screen !== before) free ? before.dispose() : before.setVisible(false);
     this.current = screen;
     this.currentID = id;
+    if (!this.watches.has(id)) this.workID = id;
     screen.setVisible(true);
     if (focused) screen.focus();
     remember("terminal", id);
@@ -141,9 +194,8 @@ class Terminals {
       this.select(id);
       this.current.focus();
     };
-    const tab = button("", choose, el("span", "word", "Terminal "), String(number));
+    const tab = button("", choose, el("span", "word"), String(number));
     tab.role = "tab";
-    tab.ariaLabel = `Terminal ${number}`;
     tab.setAttribute("aria-controls", "terminal");
     return tab;
   }
@@ -158,12 +210,14 @@ class Terminals {
     find("#terminal-tabs [aria-selected=true]").focus();
   }
 
-  private async open(first: boolean): Promise<void> {
+  private async open(first: boolean): Promise<string | undefined> {
     if (first) this.lastStart = performance.now();
     else this.current.focus();
     const request: NewTerminal = { size: this.current.fit() ?? { cols: 80, rows: 24 }, first };
-    this.wanted = (await this.ask<NewTerminal>("open", request))?.id;
-    if (this.wanted && this.listed(this.wanted)) this.select(this.wanted);
+    const id = (await this.ask<NewTerminal>("open", request))?.id;
+    this.wanted = id;
+    if (id && this.listed(id)) this.select(id);
+    return id;
   }
 
   private async ask<T>(task: "open" | "close", request: object): Promise<T | undefined> {
@@ -189,6 +243,7 @@ class Terminals {
     this.newButton.disabled = !this.online || full;
     this.closeButton.disabled = !this.online || this.currentID === undefined;
     let state = full ? `${MaxTerminals} is the limit` : "";
+    if (this.current.shell.holding) state = "Yours runs next. Ctrl+C stops this one.";
     if (!this.current.shell.connected)
       state = this.online && this.currentID === undefined ? "Starting a shell…" : "Connecting…";
     setText(find("#terminal-state"), this.problem || state);
