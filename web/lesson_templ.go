@@ -26,7 +26,7 @@ func lesson() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<button class=\"rail lesson-rail\" type=\"button\" data-toggle=\"lesson\" data-icon=\"forward\">Lesson</button><aside id=\"lesson\" class=\"pane lesson\" aria-label=\"Lesson\"><div id=\"tour\" class=\"lesson-view\"><div class=\"pane-head\"><h2>First steps</h2><span id=\"tour-place\" class=\"muted\"></span> <span class=\"spacer\"></span>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<button class=\"rail lesson-rail\" type=\"button\" data-toggle=\"lesson\" data-icon=\"forward\">Lesson</button><aside id=\"lesson\" class=\"pane lesson\" aria-label=\"Lesson\" tabindex=\"-1\"><div id=\"tour\" class=\"lesson-view\"><div class=\"pane-head\"><h2>First steps</h2><span id=\"tour-place\" class=\"muted\"></span> <span class=\"spacer\"></span>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

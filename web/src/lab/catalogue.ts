@@ -85,7 +85,7 @@ export class CatalogueDialog {
 
   private card(lab: LabCard, label?: string): HTMLElement {
     const isOpen = lab.id === this.openLab;
-    const again = isUnderWay(lab) && !lab.unmet && action("start-over", lab.id, "button quiet", "Start over");
+    const again = isUnderWay(lab) && !lab.unmet && action("start", lab.id, "button quiet", "Start over");
     const start = isOpen ? goOn("Return to it") : startButton(lab, label ? "button primary" : "button");
     const card = el(
       "article",

@@ -40,17 +40,8 @@ export class Labs {
     term: (id, link) => this.glossary.explain(id, link),
     lab: (id) => this.offer(id),
     close: () => this.closeDialogs().workbench.panes.set("lesson", true),
-    start: (id) => this.starter.start({ id }),
-    resume: (id) => this.starter.start({ id, resume: true }),
-    "start-over": (id) => {
-      const text = "The lab begins again on a new cluster, without the steps that you have passed in this attempt.";
-      this.starter.ask({ id: id || this.labID }, "Start the lab over?", text, "Start over");
-    },
-    rebuild: () => {
-      const text =
-        "A new cluster is taken through the solutions of the steps that you have passed. Your answers are kept.";
-      this.starter.ask({ id: this.labID, resume: true }, "Rebuild the cluster up to this step?", text, "Rebuild");
-    },
+    start: (id) => this.starter.start({ id: id || this.labID }),
+    resume: (id) => this.starter.start({ id: id || this.labID, resume: true }),
     confirm: () => this.starter.confirm(),
     leave: () => this.closeDialogs().post("leave", {}),
 
@@ -183,8 +174,12 @@ export class Labs {
   }
 
   private async post(name: string, body: object): Promise<void> {
+    const { page } = this.pane;
     this.pane.setProblem("");
-    await command(`/api/lab/${name}`, body).catch((error) => this.pane.setProblem(reason(error)));
+    // The second of two quick clicks may be refused, when the first has already turned the page.
+    await command(`/api/lab/${name}`, body).catch(
+      (error) => page === this.pane.page && this.state?.phase !== "preparing" && this.pane.setProblem(reason(error)),
+    );
   }
 
   private run(detail: object, link?: HTMLElement): void {
@@ -205,7 +200,7 @@ export class Labs {
   private started({ resume }: LabStart): void {
     this.closeDialogs().clearDesk();
     if (!resume) this.turnTo(SITUATION);
-    find("#lab-body").focus();
+    find("#lesson").focus();
   }
 
   /** What was open belonged to the cluster that is being replaced. */

@@ -59,7 +59,8 @@ function standing({ chosen, judged, right }: LabOption, kind: StepKind): [Tone, 
 /** An option with its standing, and the reason for that. */
 function answer(option: LabOption, kind: StepKind, label: HTMLElement): HTMLElement {
   const stands = standing(option, kind);
-  if (!stands) return el("li", "option", label);
+  if (!stands)
+    return el("li", "option", label, option.judged && el("div", "option-why", fold(["Why not"], prose(option.why))));
   return toned(stands[0], el("li", "option", label, el("div", "option-why", badge(...stands), prose(option.why))));
 }
 
@@ -93,7 +94,7 @@ function diagnosis({ options = [], places = [] }: LabStep, open: boolean, choosi
   return part("options", "", el("ol", "options", ...tried), open && form);
 }
 
-function prediction({ title, options = [] }: LabStep): Child {
+function prediction({ title, options = [], why }: LabStep): Child {
   const chosen = options.find((option) => option.chosen);
   if (!chosen?.judged) return undefined;
   const told = (label: string, { text, why }: LabOption) => [
@@ -110,6 +111,7 @@ function prediction({ title, options = [] }: LabStep): Child {
       el("p", "muted", ...sentence(title)),
       ...told("You predicted: ", chosen),
       ...happened.flatMap((option) => told("What happened: ", option)),
+      prose(why),
     ),
   );
 }

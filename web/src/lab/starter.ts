@@ -23,15 +23,9 @@ export class Starter {
     this.show(
       lab.title,
       [el("p", "", ...sentence(lab.summary)), cardFacts(lab), el("p", "", cardProgress(lab)), note("retry", lab.unmet)],
-      isUnderWay(lab) && !lab.unmet && action("start-over", lab.id, "button", "Start over"),
+      isUnderWay(lab) && !lab.unmet && action("start", lab.id, "button", "Start over"),
       isOpen ? action("close", undefined, "button primary", "Return to it") : startButton(lab, "button primary"),
     );
-  }
-
-  /** Asks first, with a warning of the page's own. The server may still ask about the learner's work. */
-  ask(request: LabStart, title: string, text: string, verb: string): void {
-    this.asked = request;
-    this.show(title, [el("p", "asked", ...sentence(text))], action("confirm", undefined, "button primary", verb));
   }
 
   confirm(): void {
@@ -43,7 +37,14 @@ export class Starter {
     this.busy = true;
     try {
       const { ask } = await command<LabStart>("/api/lab/start", request);
-      if (ask) this.ask({ ...request, confirm: true }, "Replace your cluster?", ask, "Replace it and go on");
+      this.asked = ask ? { ...request, confirm: true } : undefined;
+      const yes = action("confirm", undefined, "button primary", "Go on");
+      if (ask)
+        this.show(
+          request.resume ? "Rebuild the lab's cluster?" : "Start on a new cluster?",
+          [el("p", "", ...sentence(ask))],
+          yes,
+        );
       else this.started(request);
     } catch (error) {
       this.show("The lab did not start", [note("bad", reason(error))]);
