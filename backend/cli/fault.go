@@ -72,6 +72,7 @@ func breakCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&list, "list", false, "list the faults, or one of them, with their targets and options")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&fault.Hidden, "hidden", false, "show only its symptoms, as in a lab")
 	return cmd
 }
 

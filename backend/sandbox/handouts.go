@@ -20,7 +20,7 @@ const labFolder, keptFolder = "lab", "lab-kept"
 
 // issued is what the lab's folder was last given.
 type issued struct {
-	Lab   string            `json:"lab"`
+	Lab   string                 `json:"lab"`
 	Files map[string]fingerprint `json:"files"`
 }
 

@@ -109,6 +109,9 @@ func typeOf(expr ast.Expr) (string, error) {
 	case *ast.StarExpr:
 		return typeOf(e.X)
 	case *ast.ArrayType:
+		if types.ExprString(e) == "[]byte" {
+			return "string", nil // in base64
+		}
 		element, err := typeOf(e.Elt)
 		return element + "[]", err
 	case *ast.MapType:

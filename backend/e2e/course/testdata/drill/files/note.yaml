@@ -1,0 +1,1 @@
+note: from the lab
