@@ -55,7 +55,7 @@ func (b *bench) value(t *testing.T, expression string) string {
 func TestACheckIsPassedNotYetOrUnknown(t *testing.T) {
 	b := newBench()
 	b.store("web", 1, false)
-	let := map[string]string{"web": `get("Thing", "n", "web")`, "loop": "loop"}
+	let := map[string]string{"web": `get("Thing", "n", "web")`, "round": "round"}
 	for that, want := range map[string]string{
 		`web.status.ready == 1`:                     "[passed] goal",
 		`web.status.ready == 2`:                     "[not yet] goal: 1 ready",
@@ -63,7 +63,7 @@ func TestACheckIsPassedNotYetOrUnknown(t *testing.T) {
 		`objects("Thing", "other")[0].status == {}`: "[not yet] goal: 1 ready",
 		`can("a", "get", "pods", "n")`:              "[could not be checked] goal: no answer",
 		`web.status.ready`:                          "[could not be checked] goal: the check gives int, not true or false",
-		`loop`:                                      "[could not be checked] goal: loop is defined by itself",
+		`round`:                                     "[could not be checked] goal: round is defined by itself",
 	} {
 		for ruling := range b.Follow(t.Context(), wire.Inquiry{Let: let, Checks: []wire.Check{{Says: "goal", That: that, Sees: "{{ web.status.ready }} ready"}}}) {
 			if got := ruling.Verdicts[0].String(); got != want || ruling.Passed != strings.HasPrefix(want, "[passed]") || ruling.Refuted != strings.HasPrefix(want, "[not yet]") {

@@ -469,6 +469,122 @@ export type KeyVersion = {
   version: number;
 };
 
+export type Prose = {
+  kind: ProseKind;
+  text?: string;
+  target?: string;
+  use?: CommandUse;
+  children?: Prose[];
+};
+
+export type ProseKind = "paragraph" | "heading" | "bullets" | "numbers" | "item" | "quote" | "table" | "head-row" | "row" | "cell" | "command" | "listing" | "output" | "text" | "code" | "emphasis" | "strong" | "link" | "term" | "look" | "file" | "lab";
+
+export type CommandUse = "run" | "watch" | "paste";
+
+export type Catalogue = {
+  tracks?: Track[];
+  next?: string;
+  problems?: string[];
+};
+
+export type Track = {
+  id: string;
+  title: string;
+  summary: string;
+  labs?: LabCard[];
+};
+
+export type LabCard = {
+  id: string;
+  track: string;
+  title: string;
+  summary: string;
+  minutes: number;
+  level: string;
+  steps: number;
+  passed: number;
+  started?: boolean;
+  completed?: boolean;
+  unmet?: string;
+};
+
+export type Term = {
+  id: string;
+  title: string;
+  text?: Prose[];
+};
+
+export type LabStart = {
+  id: string;
+  resume?: boolean;
+  seed?: number;
+  ask?: string;
+  confirm?: boolean;
+};
+
+export type LabMove = {
+  step: number;
+  option?: number;
+  place?: string;
+};
+
+export type LabPhase = "free" | "preparing" | "active" | "complete" | "lost";
+
+export type LabState = {
+  phase: LabPhase;
+  doing?: string;
+  notices?: string[];
+  lab?: LabCard;
+  situation?: Prose[];
+  steps?: LabStep[];
+  debrief?: Prose[];
+  next?: LabCard;
+  edition: number;
+};
+
+export type StepKind = "do" | "predict" | "quiz" | "diagnose";
+
+export type LabStep = {
+  title: string;
+  kind: StepKind;
+  text?: Prose[];
+  look?: string[];
+  passed?: boolean;
+  checks?: Verdict[];
+  retriable?: boolean;
+  options?: LabOption[];
+  places?: string[];
+  reveals?: number[];
+  hints?: Passage[];
+  moreHelp?: string;
+  solution?: Prose[];
+  why?: Prose[];
+  facts?: string[];
+  wrong?: Passage[];
+};
+
+export type Passage = {
+  title?: string;
+  text?: Prose[];
+};
+
+export type LabOption = {
+  text?: Prose[];
+  place?: string;
+  chosen?: boolean;
+  judged?: boolean;
+  right?: boolean;
+  why?: Prose[];
+};
+
+export type CheckState = "passed" | "not-yet" | "unknown";
+
+export type Verdict = {
+  says: string;
+  state: CheckState;
+  sees?: string;
+};
+
 export type Machine = {
   name?: string;
   cpu?: string;
@@ -689,6 +805,71 @@ export type FaultSpan = {
   target: string;
   start: string;
   end?: string;
+};
+
+export type Site = {
+  run?: string;
+  step: number;
+  touched?: boolean;
+  fresh?: boolean;
+  topology: Topology;
+  places?: string[];
+};
+
+export type SiteFile = {
+  path: string;
+  data: string | null;
+};
+
+export type SiteOpening = {
+  run: string;
+  lab: string;
+  files?: SiteFile[];
+  kept?: string;
+};
+
+export type SiteStep = {
+  step: number;
+  let?: Record<string, string>;
+  remember?: Record<string, string>;
+};
+
+export type Script = {
+  text: string;
+  aside?: boolean;
+  setup?: boolean;
+  files?: SiteFile[];
+};
+
+export type ScriptOutput = {
+  text?: string;
+  ended?: boolean;
+  code?: number;
+};
+
+export type Check = {
+  says: string;
+  that: string;
+  sees?: string;
+  for?: number;
+  ever?: boolean;
+};
+
+export type Inquiry = {
+  let?: Record<string, string>;
+  checks?: Check[];
+  expressions?: string[];
+};
+
+export type Ruling = {
+  verdicts?: Verdict[];
+  refuted?: boolean;
+  passed?: boolean;
+};
+
+export type Finding = {
+  text: string;
+  error?: string;
 };
 
 export type Phase = "starting" | "ready" | "degraded" | "down";

@@ -125,7 +125,7 @@ func typeOf(expr ast.Expr) (string, error) {
 		return "string", nil
 	case "bool":
 		return "boolean", nil
-	case "int", "int32", "int64", "uint16", "uint32", "uint64", "float64":
+	case "time.Duration", "int", "int32", "int64", "uint16", "uint32", "uint64", "float64":
 		return "number", nil
 	case "any":
 		return "unknown", nil
