@@ -25,9 +25,9 @@ import (
 // once dir/kubeconfig works. Stop may come with an error.
 type launcher func(bin, dir string) (stop func(), err error)
 
-func launchPlayground(runtime string) launcher {
+func launchPlayground(runtime string, flags ...string) launcher {
 	return func(bin, dir string) (func(), error) {
-		cmd := exec.Command(filepath.Join(bin, "playground"), "--data", dir, "--addr", "127.0.0.1:0", "--runtime", runtime, "--no-open")
+		cmd := exec.Command(filepath.Join(bin, "playground"), append([]string{"--data", dir, "--addr", "127.0.0.1:0", "--runtime", runtime, "--no-open"}, flags...)...)
 		stdout, err := cmd.StdoutPipe()
 		if err == nil {
 			err = cmd.Start()
@@ -88,11 +88,11 @@ func withCluster(bin string, launch launcher, use func(kubernetes.Interface) err
 }
 
 // withPlayground is withCluster for a simulated playground whose own API is used too.
-func withPlayground(bin string, use func(datadir.Dir, datadir.Server, kubernetes.Interface) error) error {
+func withPlayground(bin string, use func(datadir.Dir, datadir.Server, kubernetes.Interface) error, flags ...string) error {
 	var dir datadir.Dir
 	launch := func(bin, made string) (func(), error) {
 		dir = datadir.Dir(made)
-		return launchPlayground("sim")(bin, made)
+		return launchPlayground("sim", flags...)(bin, made)
 	}
 	return withCluster(bin, launch, func(client kubernetes.Interface) error {
 		server, err := dir.Server()

@@ -8,8 +8,8 @@
 // dependencies. Both contenders run in a private network namespace, because the
 // peer listens on every address.
 //
-// With -page or -soak it measures the page in Chromium instead, and with -faults how
-// soon each fault acts.
+// With -page or -soak it measures the page in Chromium instead, with -faults how
+// soon each fault acts, and with -labs how soon a lab's step is marked.
 package main
 
 import (
@@ -40,6 +40,7 @@ func main() {
 	page := flag.Bool("page", false, "time the page in Chromium instead")
 	soak := flag.Duration("soak", 0, "watch the page's memory under churn for this long instead")
 	faults := flag.Bool("faults", false, "time the start of each fault instead")
+	labs := flag.Bool("labs", false, "time the marking of a lab's steps instead")
 	flag.Parse()
 	var err error
 	switch {
@@ -47,6 +48,8 @@ func main() {
 		err = compare(context.Background(), *bin, *runs)
 	case *faults:
 		err = withProgram(*bin, timeFaults)
+	case *labs:
+		err = withProgram(*bin, timeLabs)
 	case *page:
 		err = withProgram(*bin, func(bin string) error { return withPage(bin, true, timePage) })
 	case *soak > 0:

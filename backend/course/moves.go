@@ -100,7 +100,8 @@ func (c *Course) Answer(ctx context.Context, move wire.LabMove) (wire.LabMove, e
 		}
 		var answer store.Answer
 		if step.Kind == wire.KindQuiz {
-			answer, all = all[move.Option], slices.Delete(all, move.Option, move.Option+1)
+			answer = all[move.Option]
+			all = slices.Delete(all, move.Option, move.Option+1)
 		} else if answer, err = diagnose(ctx, place, all, move.Place); err != nil {
 			return err
 		}

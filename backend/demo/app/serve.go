@@ -56,12 +56,23 @@ func serve(a *app, flags *flag.FlagSet) func() error {
 			a.Burn(*work)
 			greet(w, r)
 		})
+		crashed, crash := context.WithCancelCause(context.Background())
+		defer crash(nil)
+		mux.HandleFunc("/crash", func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = fmt.Fprintln(w, a.Hostname(), "is exiting")
+			crash(errors.New("crashing, as a request to /crash has asked"))
+		})
 		a.handleCheck(mux, "/healthz", *liveAfter, *liveFor)
 		a.handleCheck(mux, "/readyz", *readyAfter, 0)
 		a.logf("serving %s on port %d", *version, number)
 
-		return a.serveUntil(listener, mux, func() {
-			a.awaitTermination()
+		err = a.serveUntil(listener, mux, func() {
+			select {
+			case <-crashed.Done():
+				return
+			case <-a.Terminated():
+			case <-a.ctx.Done():
+			}
 			switch {
 			case *ignoreTerm:
 				a.logf("got SIGTERM, and ignoring it")
@@ -76,6 +87,7 @@ func serve(a *app, flags *flag.FlagSet) func() error {
 				a.logf("got SIGTERM, shutting down")
 			}
 		})
+		return errors.Join(err, context.Cause(crashed))
 	}
 }
 

@@ -90,7 +90,11 @@ func TestALabKeepsItsSecretsAndItsPlace(t *testing.T) {
 	p.Run(t, "reset")
 	says(t, p, "lab check", "--resume")
 	p.Run(t, "lab", "start", "drill", "--resume")
-	refuses(t, p, "3 of 4 steps have passed", "lab", "check")
+	refuses(t, p, "3 of 5 steps have passed", "lab", "check")
+	p.Run(t, "break", "stop", "kube-apiserver")
+	says(t, p, "lab show", "[passed] Three pods exist\n\nGo on")
+	p.Run(t, "lab", "next")
+	says(t, p, "lab answer 1", "1. Nothing (your answer)\n   Wrong. Look again.\n2. The pods\n")
 	p.Run(t, "lab", "solve")
 	p.Run(t, "lab", "check")
 	if list := p.Run(t, "lab", "list"); !regexp.MustCompile(`drill .* done `).MatchString(list) {

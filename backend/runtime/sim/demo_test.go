@@ -103,3 +103,14 @@ func TestDemoWebhook(t *testing.T) {
 	client.prints(post+"/hang -m 0.1", "curl: (28) …\n[exit 28]\n")
 	client.prints("curl https://web:8443", "curl: (60) SSL certificate problem: …\n[exit 60]\n")
 }
+
+func TestDemoServeCrashesOnRequest(t *testing.T) {
+	noLeaks(t)
+	p := newPod(t)
+	client, server := p.start(script("sleep infinity")), p.start(demoApp("serve"))
+	server.log.await(t, "serving v1")
+	client.prints("curl web:8080/crash", "web-0 is exiting\n")
+	if exit := server.exit(); exit.Code != 1 {
+		t.Errorf("it ended with %+v", exit)
+	}
+}
