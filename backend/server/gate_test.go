@@ -23,12 +23,13 @@ func ask(handler http.Handler, method, url string, headers ...string) *httptest.
 
 func TestOnlyTheLearnersPageAndProgramsGetIn(t *testing.T) {
 	gate := NewGate("0.0.0.0", 7480)
-	handler := New(seat.New(nil, nil), gate)
+	handler := New(seat.New(nil, nil), nil, gate)
 	cookie, socket := []string{"Cookie", "playground-7480=" + gate.Token}, []string{"Connection", "Upgrade", "Upgrade", "websocket"}
 	for _, route := range []string{
 		"GET /api/status", "GET /api/access", "GET /api/trace", "GET /api/logs/etcd-1",
 		"SOCKET /api/feed", "SOCKET /api/terminal", "POST /api/apply", "POST /api/reset", "POST /api/traffic",
 		"POST /api/nodes/add", "POST /api/nodes/resize", "POST /api/nodes/remove", "GET /",
+		"GET /api/labs", "SOCKET /api/lab/watch", "POST /api/lab/start", "POST /api/lab/solve",
 	} {
 		method, path, _ := strings.Cut(route, " ")
 		acts := method != "GET"
@@ -68,7 +69,7 @@ func TestOnlyTheLearnersPageAndProgramsGetIn(t *testing.T) {
 
 func TestLinkIsSwappedForACookie(t *testing.T) {
 	gate := NewGate("127.0.0.1", 7480)
-	handler := New(seat.New(nil, nil), gate)
+	handler := New(seat.New(nil, nil), nil, gate)
 	for _, link := range []string{gate.Link(), gate.Link(), gate.OneTimeLink()} {
 		answer := ask(handler, "GET", link)
 		cookie, err := http.ParseSetCookie(answer.Header().Get("Set-Cookie"))
