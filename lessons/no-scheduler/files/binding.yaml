@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: Binding
+metadata:
+  name: POD
+target:
+  kind: Node
+  name: NODE
