@@ -26,7 +26,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"controlplane.example/playground/backend/controlplane"
-	"controlplane.example/playground/backend/fault"
 	"controlplane.example/playground/backend/judge"
 	"controlplane.example/playground/backend/traffic"
 	"controlplane.example/playground/backend/wire"
@@ -66,7 +65,7 @@ func (s *sandbox) labWorld() judge.World {
 		Faults: func() []string {
 			titles := []string{}
 			for _, f := range s.faults.InForce() {
-				titles = append(titles, fault.Title(f))
+				titles = append(titles, strings.TrimSpace(f.Name+" "+f.Target))
 			}
 			return titles
 		},

@@ -176,6 +176,7 @@ func (s *sandbox) beginStep(ctx context.Context, step wire.SiteStep) (wire.SiteS
 		s.steps.Set(nil, time.Now())
 	} else {
 		s.recorder.Settle(ctx)
+		s.recorder.InLab()
 		if err := s.labJudge().Begin(ctx, step); err != nil {
 			return step, err
 		}

@@ -19,6 +19,8 @@ type historian struct {
 	// quietUntil ends start-up, before which whatever no learner set off is
 	// background. It is zero until the cluster is ready.
 	quietUntil time.Time
+	// isInLab has a client's request end that time.
+	isInLab bool
 	heartbeats uint64
 }
 
@@ -62,6 +64,8 @@ func (h *historian) recordRequest(r *tap.Request, revision int64, change *wire.C
 		}
 		h.attribute(&shared, h.causes.ofRequest(r, shared.Actor, shared.Component, h.endpointsOf(r, change)))
 		shared.Background = shared.Background || isBookkeeping(r, shared.Component)
+	} else if began := r.Stages[0].Time; h.isInLab && began.Before(h.quietUntil) {
+		h.quietUntil = began
 	}
 	for i, stage := range r.Stages {
 		e := shared

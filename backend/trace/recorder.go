@@ -94,6 +94,10 @@ func (r *Recorder) Stirred() {
 	})
 }
 
+// InLab says that a set-up has left objects behind, on which any request of the learner's may
+// act in ways that no cause links to it. Such a request then counts as [Recorder.Stirred].
+func (r *Recorder) InLab() { r.take(func() { r.historian.isInLab = true }) }
+
 // Settle returns once all that happened before the call is in the log.
 func (r *Recorder) Settle(ctx context.Context) {
 	// Records that are still on their way arrive within settle.
