@@ -20,7 +20,7 @@ type historian struct {
 	// background. It is zero until the cluster is ready.
 	quietUntil time.Time
 	// isInLab has a client's request end that time.
-	isInLab bool
+	isInLab    bool
 	heartbeats uint64
 }
 
