@@ -14,6 +14,5 @@ let:
   db: readyPods("default", "app=db")
   search: readyPods("default", "app=search")
   # The older label still tells the true zone if a learner rewrites the usual one.
-  zoneB: names(objects("Node", "", "failure-domain.beta.kubernetes.io/zone=zone-b"))
   zoneC: names(objects("Node", "", "failure-domain.beta.kubernetes.io/zone=zone-c"))
   searchVolumes: objects("PersistentVolume", "").filter(v, v.spec.?claimRef.?name.orValue("") == "search-data")
