@@ -74,7 +74,7 @@ func (c *Course) Start(ctx context.Context, request wire.LabStart) (wire.LabStar
 		if err := place.Post(ctx, "/checkpoints/save", saved, &saved); err != nil {
 			return request, fmt.Errorf("your cluster cannot be saved, so nothing was started: %w. Resetting the cluster gives it up", err)
 		}
-		next.notices = []string{fmt.Sprintf("Your earlier cluster is the checkpoint `%s`.", saved.Name)}
+		next.notices = []string{fmt.Sprintf("Your earlier cluster is saved. To return to it, restore the checkpoint `%s`, from the menu or with `playground checkpoint restore`.", saved.Name)}
 	}
 	if !request.Resume || last.Run == "" {
 		next = next.with(wanted, store.Attempt{Lab: wanted.ID, Seed: cmp.Or(request.Seed, 1+mathrand.IntN(1_000_000)), Completed: last.Completed})

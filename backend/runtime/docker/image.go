@@ -2,6 +2,7 @@ package docker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"time"
@@ -22,9 +23,12 @@ const pullSilence = 3 * time.Minute
 // engine passes on nothing but the text.
 var noConnection = regexp.MustCompile(`dial tcp|while waiting for connection`)
 
+// errNoSuchDemo keeps a registry from being asked for a name that is the playground's own.
+var errNoSuchDemo = errors.New("not found (the built-in image has only the tag latest)")
+
 // resolve returns the engine's name for an image. That is the full one, since the
-// engine takes a short name of hex digits for an image ID. Every tag of the demo
-// app is the built-in image, which is then made sure of.
+// engine takes a short name of hex digits for an image ID. The demo app is the
+// built-in image, which is then made sure of.
 func (e *Engine) resolve(ctx context.Context, name string) (string, error) {
 	named, err := reference.ParseDockerRef(name)
 	if err != nil {
@@ -32,6 +36,9 @@ func (e *Engine) resolve(ctx context.Context, name string) (string, error) {
 	}
 	if reference.FamiliarName(named) != demo.Image {
 		return named.String(), nil
+	}
+	if reference.FamiliarString(named) != demo.Image+":latest" {
+		return "", fmt.Errorf("%s: %w", reference.FamiliarString(named), errNoSuchDemo)
 	}
 	ctx, done, err := e.begin(ctx)
 	if err != nil {
@@ -43,7 +50,9 @@ func (e *Engine) resolve(ctx context.Context, name string) (string, error) {
 
 func (n node) Image(ctx context.Context, name string) (*runtime.Image, error) {
 	name, err := n.resolve(ctx, name)
-	if err != nil {
+	if errors.Is(err, errNoSuchDemo) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	found, err := n.client.ImageInspect(ctx, name)

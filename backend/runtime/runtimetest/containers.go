@@ -27,6 +27,10 @@ func images(f *fixture) {
 		f.Error("pulled a malformed name")
 	}
 	must(f.T, f.node.PullImage(f.ctx, demo.Image, func(int64, int64) {}))
+	if image, err := f.node.Image(f.ctx, demo.Image+":v9"); image != nil || err != nil {
+		f.Errorf("another tag of the demo app is %v (%v)", image, err)
+	}
+	f.contains("the pull of that tag", fmt.Sprint(f.node.PullImage(f.ctx, demo.Image+":v9", nil)), "not found")
 }
 
 func relist(f *fixture) {
