@@ -4,6 +4,7 @@ track: apply
 order: 3
 minutes: 12
 level: beginner
+needs: [curl]
 setup: |
   kubectl apply -f web.yaml
   kubectl rollout status deployment/web
