@@ -36,6 +36,30 @@ func firstEvent(t *testing.T, events []wire.Event, what string, match func(wire.
 	return events[i]
 }
 
+func TestTraceTellsOneKubectlCommandFromTheNext(t *testing.T) {
+	p := testbed.Shared(t)
+	namespace := p.Namespace(t)
+	p.Apply(t, namespace, testbed.WebApp)
+	p.Run(t, "kubectl", "create", "configmap", "next", "-n", namespace)
+	commands := map[string]string{}
+	testbed.Eventually(t, func() error {
+		for _, e := range traceOf(t, p, namespace) {
+			if e.Stage == wire.StageAuthenticate && e.Client == "kubectl" {
+				commands[e.Object.Kind] = e.Command
+			} else if e.Command != "" && e.Client != "kubectl" {
+				t.Fatalf("what kubectl did not send has a command: %+v", e)
+			}
+		}
+		if commands["ConfigMap"] == "" {
+			return fmt.Errorf("the commands are %v", commands)
+		}
+		return nil
+	})
+	if apply := commands["Deployment"]; apply == "" || apply != commands["Service"] || apply == commands["ConfigMap"] {
+		t.Errorf("the commands are %v, want one for the apply and another for the ConfigMap", commands)
+	}
+}
+
 func TestTraceFollowsAnApplyFromRequestToEndpoint(t *testing.T) {
 	p := testbed.Shared(t)
 	namespace := p.Namespace(t)

@@ -32,6 +32,7 @@ type Request struct {
 	Received    time.Time      `json:"received"`
 	User        string         `json:"user"`
 	Client      string         `json:"client"`
+	Command     string         `json:"command,omitempty"`
 	Verb        string         `json:"verb"`
 	Subresource string         `json:"subresource,omitempty"`
 	Object      wire.ObjectRef `json:"object"`

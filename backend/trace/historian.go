@@ -52,7 +52,7 @@ func (h *historian) record(it *item) {
 }
 
 func (h *historian) recordRequest(r *tap.Request, revision int64, change *wire.Change) {
-	shared := wire.Event{Time: r.Received, Request: r.ID, Root: r.ID, Verb: r.Verb, Subresource: r.Subresource, Client: r.Client}
+	shared := wire.Event{Time: r.Received, Request: r.ID, Root: r.ID, Verb: r.Verb, Subresource: r.Subresource, Client: r.Client, Command: r.Command}
 	object := r.Object
 	shared.Object = &object
 	shared.Actor, shared.Component = ActorOf(r.User)

@@ -97,6 +97,9 @@ type Event struct {
 	Object      *ObjectRef `json:"object,omitempty"`
 	// Client is the first word of the User-Agent: "kubectl", "Helm", "editor".
 	Client string `json:"client,omitempty"`
+	// Command is the ID that one run of kubectl sends with all its requests.
+	// Other clients send none.
+	Command string `json:"command,omitempty"`
 
 	User      *User      `json:"user,omitempty"`
 	Flow      *Flow      `json:"flow,omitempty"`

@@ -120,6 +120,21 @@ test("a waterfall joins one command's requests, and holds only what follows from
   );
 });
 
+test("requests that name their command are joined by that, however near or far apart they are", () => {
+  const sent = (request: string, command: string | undefined, ms: number) =>
+    write({ component: "client", client: "kubectl", command, request, time: new Date(ms).toISOString() });
+  const tape = played([
+    ...sent("a", "one", 0),
+    ...sent("b", "two", 100),
+    ...sent("c", undefined, 200),
+    ...sent("d", "one", 5000),
+  ]);
+  assert.deepEqual(
+    appliesIn(tape.all).map(({ requests }) => [...requests]),
+    [["a", "d"], ["b"], ["c"]],
+  );
+});
+
 test("filters before a refusal passed and those after it did not run, unless the node was ruled out early", () => {
   const filters = ["first", "second", "third"];
   const results = (verdict: object) =>

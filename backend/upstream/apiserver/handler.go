@@ -68,7 +68,10 @@ func (t *taps) begin(r *http.Request, c *genericapiserver.Config) (*write, *requ
 	now := time.Now()
 	return &write{
 		send: t.send, verb: info.Verb, private: holdsCredentials(info), lastEnd: now,
-		request: tap.Request{Received: now, Client: clip(client, 64), Verb: info.Verb, Subresource: info.Subresource, Object: object},
+		request: tap.Request{
+			Received: now, Client: clip(client, 64), Command: clip(r.Header.Get("Kubectl-Session"), 64),
+			Verb: info.Verb, Subresource: info.Subresource, Object: object,
+		},
 	}, info
 }
 

@@ -3,7 +3,7 @@ import { group } from "./cluster";
 import { instant, isConclusive, isOwn, likeness } from "./events";
 import type { Frame } from "./tape";
 
-/** Requests of one client that are closer together than this are taken to be one command. */
+/** Requests of a client that names no command are taken to be one if they are closer together than this. */
 export const SAME_APPLY_MS = 1000;
 /** Effects after so long a silence, such as a later restart, would dwarf the apply itself. */
 const SILENCE_MS = 15_000;
@@ -15,14 +15,22 @@ export type Apply = { id: string; first: Event; requests: Set<string>; began: nu
 const mayWait = ({ client, verb, subresource, object }: Event): boolean =>
   client !== "kubectl" || verb === "delete" || subresource === "eviction" || object?.kind === "Pod";
 
+/** The apply that a request belongs to. Two named commands can overlap, as in two terminals. */
+function applyOf(applies: readonly Apply[], { client, command }: Event, at: number): Apply | undefined {
+  if (command) return applies.findLast(({ first }) => first.command === command);
+  const latest = applies.at(-1);
+  if (!latest || latest.first.command || latest.first.client !== client) return undefined;
+  return at - latest.last > SAME_APPLY_MS ? undefined : latest;
+}
+
 export function appliesIn(frames: readonly Frame[]): Apply[] {
   const applies: Apply[] = [];
   for (const { entry } of frames) {
     const { event } = entry;
     if (!event?.request || !isOwn(event) || event.background) continue;
     const at = instant(event.time);
-    let apply = applies.at(-1);
-    if (!apply || apply.first.client !== event.client || at - apply.last > SAME_APPLY_MS) {
+    let apply = applyOf(applies, event, at);
+    if (!apply) {
       if (event.stage !== "authenticate") continue;
       apply = { id: event.request, first: event, requests: new Set(), began: at, last: at, waits: false };
       applies.push(apply);
