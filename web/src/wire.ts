@@ -111,6 +111,7 @@ export type Event = {
   subresource?: string;
   object?: ObjectRef;
   client?: string;
+  command?: string;
   user?: User;
   flow?: Flow;
   rule?: Rule;

@@ -30,6 +30,8 @@ func TestLabsCanBeFinishedThroughThePage(t *testing.T) {
 			}
 			l := newLabLearner(browser.Open(t))
 			l.ExpectRestart()
+			// Three of these run at once, and animation would take the processor from their clusters.
+			l.ReduceMotion()
 			l.Click("#labs")
 			card := `#track-` + found.Track + ` [data-lab="` + id + `"]`
 			l.press(card + ` [data-act=start]`)

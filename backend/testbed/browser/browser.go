@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -221,6 +222,15 @@ func (p *Tab) Choose(selector, label string) {
 func (p *Tab) Insert(text string) {
 	p.T.Helper()
 	if _, err := chromedp.Call(p.Ctx, input.InsertText, input.InsertTextParams{Text: text}); err != nil {
+		p.T.Fatal(err)
+	}
+}
+
+// ReduceMotion has the browser ask for reduced motion, as a system setting does.
+func (p *Tab) ReduceMotion() {
+	p.T.Helper()
+	features := []*emulation.MediaFeature{{Name: "prefers-reduced-motion", Value: "reduce"}}
+	if _, err := chromedp.Call(p.Ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
 		p.T.Fatal(err)
 	}
 }

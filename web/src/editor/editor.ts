@@ -68,7 +68,11 @@ export class Editor {
       // A file that is only suggested may not exist yet, and must not interrupt typing.
       else if (!this.view.hasFocus && !this.workspace.editing) this.workspace.visit(name).catch(() => {});
     });
-    window.addEventListener("playground:prepared", () => this.workspace.leaveLabFile().catch(() => {}));
+    window.addEventListener("playground:prepared", () => {
+      // The result told of the cluster as it was before the set-up.
+      clearResults();
+      this.workspace.leaveLabFile().catch(() => {});
+    });
     this.applyButton.classList.toggle("beckon", !recall("applied"));
     splitter({
       handle: find("#dock-split"),

@@ -20,12 +20,11 @@ function heading(label: string, title: string, extra?: Child): HTMLElement | und
 
 const subheading = (text: string): HTMLElement => el("h4", "eyebrow", text);
 
-/** The parts of a page, in order. choosing says that the picture waits for a diagnosis. */
-export function pageParts(state: LabState, page: number, choosing: boolean): HTMLElement[] {
+/** The parts of a page, in order. */
+export function pageParts(state: LabState, page: number): HTMLElement[] {
   const step = state.steps?.[page];
   let parts = page === SITUATION ? situation(state) : debrief(state);
-  if (step)
-    parts = stepParts(state, step, state.phase === "active" && page === reached(state) && !step.passed, choosing);
+  if (step) parts = stepParts(state, step, state.phase === "active" && page === reached(state) && !step.passed);
   return parts.filter((element) => element !== undefined);
 }
 
@@ -36,13 +35,13 @@ function situation({ lab, situation }: LabState) {
   ];
 }
 
-function stepParts(state: LabState, step: LabStep, open: boolean, choosing: boolean) {
+function stepParts(state: LabState, step: LabStep, open: boolean) {
   const { kind, hints = [], look = [] } = step;
   const show = look.length > 0 && withIcon("eye", action("look-again", undefined, "button quiet", "Show me where"));
   return [
     heading(KINDS[kind], step.title, show),
     part("text", "", prose(step.text)),
-    kind === "diagnose" ? diagnosis(step, open, choosing) : options(step, open),
+    kind === "diagnose" ? diagnoses(step) : options(step, open),
     ...hints.map(({ text }, i) => part(`hint-${i}`, "aside help-given", subheading(`Hint ${i + 1}`), prose(text))),
     step.solution && part("solution", "aside help-given", subheading("Solution"), prose(step.solution)),
     step.passed ? outcome(state, step) : undefined,
@@ -53,7 +52,7 @@ function standing({ chosen, judged, right }: LabOption, kind: StepKind): [Tone, 
   const yours = kind === "predict" ? "Your prediction" : "Your answer";
   if (!judged) return chosen ? ["paused", yours] : undefined;
   if (right) return ["ok", chosen ? `${yours}: right` : kind === "predict" ? "What happened" : "Also right"];
-  return chosen ? ["bad", `${yours}: not so`] : undefined;
+  return chosen ? ["bad", `${yours}: not right`] : undefined;
 }
 
 /** An option with its standing, and the reason for that. */
@@ -80,25 +79,19 @@ function options({ kind, options = [], passed }: LabStep, open: boolean) {
   );
 }
 
-function diagnosis({ options = [], places = [] }: LabStep, open: boolean, choosing: boolean) {
+function diagnoses({ options = [] }: LabStep) {
   const tried = options.map((option) => {
     const { place = "" } = option;
     return tagged(answer(option, "diagnose", el("b", "option-text", placeName(place))), { placeTried: place });
   });
-  const pick = withIcon("target", action("choose", undefined, "button", "Choose on the picture"));
-  pick.ariaPressed = String(choosing);
-  const choices = places.map((value) => Object.assign(el("option", "", placeName(value)), { value }));
-  const list = el("select", "", Object.assign(el("option", "", "Or from this list…"), { value: "" }), ...choices);
-  Object.assign(list, { id: "lab-place", ariaLabel: "The part that is at fault" });
-  const form = el("div", "diagnosis", pick, list, action("answer-place", undefined, "button", "Answer"));
-  return part("options", "", el("ol", "options", ...tried), open && form);
+  return part("options", "", tried.length > 0 && el("ol", "options", ...tried));
 }
 
 function prediction({ title, options = [], why }: LabStep): Child {
   const chosen = options.find((option) => option.chosen);
   if (!chosen?.judged) return undefined;
   const told = (label: string, { text, why }: LabOption) => [
-    el("p", "", el("span", "muted", label), el("b", "", ...phrase(text))),
+    el("p", "told", el("span", "muted", label), el("b", "", ...phrase(text))),
     prose(why),
   ];
   const happened = chosen.right ? [] : options.filter(({ right }) => right);
@@ -134,13 +127,17 @@ function outcome({ steps = [] }: LabState, { why, wrong = [], reveals = [], ...s
   );
 }
 
-function debrief({ lab, steps = [], debrief, next }: LabState) {
+function debrief({ lab, steps = [], debrief = [], next }: LabState) {
   const predictions = steps.filter(({ kind }) => kind === "predict").map(prediction);
   const all = action("catalogue", undefined, "button", "All labs");
+  // The learner's own facts belong with the first section, which tells what happened.
+  const second = debrief.findIndex(({ kind }, i) => i > 0 && kind === "heading");
+  const cut = second < 0 ? debrief.length : second;
   return [
     heading("Debrief", lab?.title ?? ""),
-    part("text", "", prose(debrief)),
-    part("facts", "", ...facts(steps.flatMap((step) => step.facts ?? []))),
+    part("text", "", prose(debrief.slice(0, cut))),
+    part("facts", "aside", ...facts(steps.flatMap((step) => step.facts ?? []))),
+    part("advice", "", prose(debrief.slice(cut))),
     part("predictions", "", predictions.some(Boolean) && subheading("Your predictions"), ...predictions),
     part(
       "suggestion",

@@ -2,6 +2,7 @@ import { el, find, KeyedList, patch, setText, toned } from "../dom";
 import { recall, remember } from "../layout/settings";
 import { note } from "../side/parts";
 import type { LabState } from "../wire";
+import { DiagnosisForm } from "./diagnosis";
 import { pageParts } from "./pages";
 import { action, sentence } from "./prose";
 import { lastPage, news, pageAfter, reached, SITUATION } from "./reading";
@@ -14,7 +15,6 @@ const GLIMPSE = 90;
 export class LabPane {
   page = SITUATION;
   private state: LabState | undefined;
-  private choosing = false;
   private problem = "";
   private connected = true;
   /** The page's explanation has been in sight. */
@@ -22,6 +22,7 @@ export class LabPane {
   /** What to bring into sight once the learner's own move has been answered. */
   private awaited: string | undefined;
   private readonly dismissed = new Set<string>();
+  private readonly diagnosis = new DiagnosisForm();
   private readonly body = find("#lab-body");
   private readonly drawn = new WeakMap<HTMLElement, Node>();
   private readonly parts = new KeyedList<HTMLElement>(
@@ -65,8 +66,7 @@ export class LabPane {
   }
 
   setChoosing(choosing: boolean): void {
-    this.choosing = choosing;
-    this.render();
+    this.diagnosis.setChoosing(choosing);
   }
 
   setConnected(connected: boolean): void {
@@ -112,7 +112,7 @@ export class LabPane {
     setText(find("#lab-place-count"), state.steps?.[page] ? `${page + 1} of ${lab.steps}` : "");
     find<HTMLProgressElement>("#lab-progress").value = (state.steps ?? []).filter((s) => s.passed).length / lab.steps;
     Object.assign(find("#lab").dataset, { lab: lab.id, phase: state.phase, page });
-    this.parts.render(pageParts(state, page, this.choosing));
+    this.parts.render(pageParts(state, page));
     const notices = (state.notices ?? []).filter((notice) => !this.dismissed.has(notice) && page <= 0);
     patch(find("#lab-notices"), ...notices.map(noticeRow));
     this.renderFoot();
@@ -144,7 +144,7 @@ export class LabPane {
       this.seen ||= Math.min(top + GLIMPSE, bottom - 1) <= body.getBoundingClientRect().bottom;
     }
     const unread = outcome !== null && !this.seen;
-    const foot = [find("#lab-standing"), find("#lab-help")];
+    const foot = [find("#lab-standing"), find("#lab-diagnosis"), find("#lab-help")];
     const focused = foot.some((element) => element.contains(document.activeElement));
     patch(
       find("#lab-standing"),
@@ -155,6 +155,7 @@ export class LabPane {
     find("#lab-problem").hidden = !this.problem;
 
     const working = state.phase === "active" && page === reached(state);
+    this.diagnosis.offer(working && !step?.passed ? (step?.places ?? []) : []);
     const help = find("#lab-help");
     help.hidden = !working || !step?.moreHelp || Boolean(step.passed);
     setText(help, step?.moreHelp === "solution" ? "Solution" : step?.hints?.length ? "Another hint" : "Hint");
@@ -166,7 +167,9 @@ export class LabPane {
     next.classList.toggle("primary", (ahead && !unread) || closing);
     if (closing) setText(next, state.next ? "Next lab" : "All labs");
     else setText(next, page === SITUATION && reached(state) <= 0 ? "Begin" : "Next");
-    if (focused && !document.activeElement?.closest("#lab")?.checkVisibility()) body.focus({ preventScroll: true });
+    const { activeElement } = document;
+    if (focused && !(activeElement?.closest("#lab") && activeElement.checkVisibility()))
+      body.focus({ preventScroll: true });
   }
 }
 

@@ -62,7 +62,7 @@ function renderNode(node: Prose): Child {
     case "listing":
       return listing("listing", text);
     case "output":
-      return el("figure", "expected", el("figcaption", "", "Expect, in part"), listing("", text));
+      return el("figure", "expected", el("figcaption", "", "Look for this in the output"), wrapping(text));
     case "command":
       return commandBlock(node);
     case "table":
@@ -91,11 +91,16 @@ function renderNode(node: Prose): Child {
   }
 }
 
+/** Lines that wrap at their spaces. A browser would also break a flag after its dashes. */
+function wrapping(text: string): HTMLElement {
+  const words = (line: string) => line.split(/(\S*-\S*)/).map((piece, i) => (i % 2 ? el("span", "", piece) : piece));
+  return el("pre", "wrapping", ...text.split("\n").map((line) => el("span", "", ...words(line), "\n")));
+}
+
 function commandBlock({ text = "", use = "run" }: Prose): HTMLElement {
   const paste = action("paste", text, "", "Paste");
   paste.title = "Type it into the terminal, and do not run it";
   const run = withIcon("play", action(use, text, "run", use === "watch" ? "Run in its own tab" : "Run"));
   run.title = use === "watch" ? "It runs until you stop it with Ctrl+C" : "Run it in the terminal";
-  const lines = text.split("\n").map((line) => el("span", "", `${line}\n`));
-  return el("div", "command", el("pre", "", ...lines), el("div", "command-bar", use !== "paste" && run, paste));
+  return el("div", "command", wrapping(text), el("div", "command-bar", use !== "paste" && run, paste));
 }

@@ -32,7 +32,7 @@ export function news(before: LabState | undefined, after: LabState): string | un
   if (!before || !after.lab) return undefined;
   if (after.phase !== before.phase && after.phase === "preparing") return "Setting up.";
   if (after.phase !== before.phase && after.phase === "lost") return `The lab is interrupted. ${after.doing ?? ""}`;
-  if (before.phase === "preparing") return after.phase === "preparing" ? undefined : "The cluster is ready.";
+  if (before.phase === "preparing") return after.phase === "preparing" ? undefined : "The lab is set up.";
   const [old, step] = [before.steps?.at(-1), after.steps?.at(-1)];
   if (!old || !step || reached(before) !== reached(after) || old.passed) return undefined;
   if (step.passed && step.kind === "predict") return "Your prediction is noted, and will be checked.";

@@ -26,7 +26,7 @@ function stepRows({ kind, passed, checks = [], retriable }: LabStep, unread: boo
   if (kind !== "do") return [row("idle", [ASKS[kind]])];
   const again = withIcon("reset", action("retry", undefined, "button quiet", "Try this step again"));
   again.title = "The checks forget what has happened since the step began. The cluster stays as it is.";
-  return [...checks.map(check), retriable && again];
+  return [el("h4", "eyebrow", "To pass · checked as you work"), ...checks.map(check), retriable && again];
 }
 
 /** How the lab stands, which is in sight whatever is being read. unread says that an explanation is out of sight. */
@@ -39,7 +39,7 @@ export function standingRows(state: LabState, page: number, unread: boolean): Ch
     return [row("paused", [el("b", "", "The lab is interrupted")], [doing]), resume];
   }
   if (page > reached(state)) return [row("ok", [el("b", "", "Lab complete")])];
-  if (page === SITUATION && reached(state) === 0) return [row("ok", ["Your cluster is ready."])];
+  if (page === SITUATION && reached(state) === 0) return [row("ok", ["The lab is set up."])];
   if (step && page === reached(state)) return stepRows(step, unread);
   return [action("return", undefined, "button quiet", `Return to step ${steps.length}`)];
 }

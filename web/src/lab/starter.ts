@@ -29,7 +29,10 @@ export class Starter {
   }
 
   confirm(): void {
-    if (this.asked) void this.start(this.asked);
+    if (!this.asked) return;
+    // Saving the present cluster takes a moment.
+    Object.assign(find("#lab-dialog [data-act=confirm]"), { ariaDisabled: "true", textContent: "Starting…" });
+    void this.start(this.asked);
   }
 
   async start(request: LabStart): Promise<void> {
