@@ -14,7 +14,6 @@ setup: |
   kubectl rollout status statefulset/db
   playground traffic start web
 let:
-  inForce: faults.map(f, f.replace(" on ", " "))
   lost: '["node-1", "node-2", "node-3"]'
   silent: >-
     objects("Node", "").filter(n, condition(n, "Ready") == "Unknown")
@@ -22,7 +21,7 @@ let:
     objects("Pod", "default").filter(p, has(p.metadata.deletionTimestamp))
   # The first db-0 may be alive for as long as its node is cut off and has power.
   unfenced: >-
-    "isolate node-3" in inForce && !("power-off node-3" in inForce) && !("power-off zone-c" in inForce)
+    "isolate node-3" in faults && !("power-off node-3" in faults) && !("power-off zone-c" in faults)
   ranTwice: >-
     recent.exists(e, e.stage == "kubelet" && e.object.name == "db-0" && e.?kubelet.?step.orValue("") == "start" &&
     !recent.exists(f, f.stage == "fault" && f.seq < e.seq))

@@ -10,7 +10,6 @@ setup: |
   kubectl rollout status deployment/web
   playground traffic start web
 let:
-  inForce: faults.map(f, f.replace(" on ", " "))
   ready: >-
     get("Node", "", "node-2").status.conditions.filter(c, c.type == "Ready")[0]
   renewed: >-

@@ -11,7 +11,6 @@ setup: |
   kubectl wait --for=condition=Ready pod/batch --timeout=60s
   playground traffic start web
 let:
-  inForce: faults.map(f, f.replace(" on ", " "))
   web: get("Deployment", "default", "web")
   app: get("Deployment", "default", "web").spec.template.spec.containers[0]
   endpoints: >-
