@@ -17,7 +17,9 @@ spec:
           readinessProbe:
             httpGet: {path: /readyz, port: 8080}
             periodSeconds: 1
+            timeoutSeconds: 3
           livenessProbe:
             httpGet: {path: /healthz, port: 8080}
             periodSeconds: 1
+            timeoutSeconds: 3
             failureThreshold: 3
