@@ -8,5 +8,6 @@ etcdutl snapshot restore ~/lab/backup.db \
   --name etcd-1 \
   --initial-cluster etcd-1=https://10.0.0.11:2380 \
   --initial-advertise-peer-urls https://10.0.0.11:2380 \
-  "$@" || exit
+  "$@" 2>&1 | awk '$2 != "info"'
+[ "${PIPESTATUS[0]}" = 0 ] || exit 1
 echo "Restored into cp-1/$folder."
