@@ -75,7 +75,7 @@ func summarize(name string, before, now wire.Raft) string {
 	case now.Role == preCandidate:
 		return name + " hears from no leader, and asks whether a majority would vote for it."
 	case now.Leader == "" && before.Role == leader:
-		return fmt.Sprintf("%s steps down as the leader, and knows of no other in term %d.", name, now.Term)
+		return fmt.Sprintf("%s is no longer the leader, and knows of no other in term %d.", name, now.Term)
 	case now.Leader == "" && now.Vote != "" && now.Term != before.Term && before.Role != "":
 		return fmt.Sprintf("%s votes for %s in term %d, and has no leader yet.", name, now.Vote, now.Term)
 	case now.Leader == "":

@@ -78,7 +78,7 @@ func TestChronicleTellsAnElectionOnceAndInOrder(t *testing.T) {
 		{tap.RaftState{ID: "1", Term: 2, Vote: "1", Lead: "1", State: "StateLeader"}, ""},
 		{tap.RaftState{ID: "3", Term: 2, Vote: "0", Lead: "1", State: "StateFollower", Learner: true}, "etcd-3 copies the log of etcd-1 in term 2 as a learner, without a vote."},
 		{tap.RaftState{ID: "3", Term: 2, Vote: "0", Lead: "1", State: "StateFollower"}, "etcd-3 is promoted to a voting member, and follows etcd-1."},
-		{tap.RaftState{ID: "1", Term: 2, Vote: "1", Lead: "0", State: "StateFollower"}, "etcd-1 steps down as the leader, and knows of no other in term 2."},
+		{tap.RaftState{ID: "1", Term: 2, Vote: "1", Lead: "0", State: "StateFollower"}, "etcd-1 is no longer the leader, and knows of no other in term 2."},
 		{tap.RaftState{ID: "3", Term: 2, Vote: "0", Lead: "0", State: "StatePreCandidate"}, "etcd-3 hears from no leader, and asks whether a majority would vote for it."},
 		{tap.RaftState{ID: "2", Term: 3, Vote: "3", Lead: "3", State: "StateFollower"}, ""},
 		{tap.RaftState{ID: "3", Term: 3, Vote: "3", Lead: "3", State: "StateLeader"}, "etcd-3 wins the election for term 3 and becomes the leader. etcd-2 has voted for etcd-3, and follows it in term 3."},
