@@ -16,6 +16,7 @@ let:
   down: raft.members.filter(m, m.absence != "").map(m, m.name)
   elections: recent.filter(e, e.stage == "raft" && e.raft.role == "leader")
   yours: recent.filter(e, e.stage == "store" && e.client in ["kubectl", "editor"])
+  # The member may have been stopped before the step began.
   commits: >-
-    yours.filter(e, e.outcome == "ok" && recent.exists(f, f.stage == "fault" && f.seq < e.seq))
+    yours.filter(e, e.outcome == "ok" && size(down) > 0 && recent.all(f, f.stage != "fault" || f.seq < e.seq))
   failures: yours.filter(e, e.outcome == "failed")

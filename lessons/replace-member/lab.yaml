@@ -14,4 +14,4 @@ let:
   newcomers: members.filter(m, !(m.id in founders))
   commits: >-
     recent.filter(e, e.stage == "store" && e.outcome == "ok" && e.client in ["kubectl", "editor"] &&
-    recent.exists(f, f.stage == "fault" && f.seq < e.seq))
+    members.exists(m, m.absence != "") && recent.all(f, f.stage != "fault" || f.seq < e.seq))
