@@ -154,3 +154,15 @@ func TestARememberedValueStaysAsItWas(t *testing.T) {
 		t.Errorf("the difference is %s", got)
 	}
 }
+
+func TestSelectsReadsBothFormsOfASelector(t *testing.T) {
+	for selector, want := range map[string]string{
+		`{}`: "true", `{"matchLabels": {"app": "web"}}`: "true", `{"matchLabels": {"app": "db"}}`: "false",
+		`{"matchExpressions": [{"key": "app", "operator": "NotIn", "values": ["web"]}]}`: "false",
+		`{"matchExpressions": [{"key": "tier", "operator": "DoesNotExist"}]}`:            "true",
+	} {
+		if got := newBench().value(t, `selects(`+selector+`, {"metadata": {"labels": {"app": "web"}}})`); got != want {
+			t.Errorf("%s gives %s", selector, got)
+		}
+	}
+}

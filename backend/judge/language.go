@@ -112,6 +112,9 @@ var functions = []struct {
 	{"stored", strs(1), cel.StringType, func(l *look, a arguments) (any, error) { return l.objects.stored(a.text[0]), nil }},
 	{"condition", withText, cel.StringType, func(_ *look, a arguments) (any, error) { return condition(a.object(), a.text[1]), nil }},
 	{"rolledOut", anything, cel.BoolType, func(_ *look, a arguments) (any, error) { return isRolledOut(a.object()), nil }},
+	{"selects", []*cel.Type{cel.DynType, cel.DynType}, cel.BoolType, func(_ *look, a arguments) (any, error) {
+		return selects(a.object(), arguments{values: a.values[1:]}.object())
+	}},
 	{"names", []*cel.Type{list}, cel.ListType(cel.StringType), func(_ *look, a arguments) (any, error) {
 		names := []string{}
 		for _, item := range items(a.values[0]) {

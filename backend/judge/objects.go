@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"controlplane.example/playground/backend/archive"
 	"controlplane.example/playground/backend/stored"
@@ -64,13 +66,13 @@ func (o *objects) get(kind, namespace, name string) (any, error) {
 }
 
 func (o *objects) list(kind, namespace, selector string, wanted ...func(map[string]any) bool) (any, error) {
-	selects, err := labels.Parse(selector)
+	parsed, err := labels.Parse(selector)
 	if err != nil {
 		return nil, err
 	}
 	found := []any{}
 	for _, object := range o.present {
-		if object.GetKind() == kind && (namespace == "" || object.GetNamespace() == namespace) && selects.Matches(labels.Set(object.GetLabels())) &&
+		if object.GetKind() == kind && (namespace == "" || object.GetNamespace() == namespace) && parsed.Matches(labels.Set(object.GetLabels())) &&
 			!slices.ContainsFunc(wanted, func(keep func(map[string]any) bool) bool { return !keep(object.Object) }) {
 			found = append(found, object.Object)
 		}
@@ -111,6 +113,16 @@ func condition(object map[string]any, kind string) string {
 		}
 	}
 	return ""
+}
+
+// selects reports whether a LabelSelector matches the labels of an object or a template.
+func selects(selector, object map[string]any) (bool, error) {
+	var typed metav1.LabelSelector
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(selector, &typed); err != nil {
+		return false, err
+	}
+	parsed, err := metav1.LabelSelectorAsSelector(&typed)
+	return err == nil && parsed.Matches(labels.Set((&unstructured.Unstructured{Object: object}).GetLabels())), err
 }
 
 func isStaying(pod map[string]any) bool {

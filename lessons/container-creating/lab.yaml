@@ -16,9 +16,10 @@ let:
   web: pods("default", "app=web")
   # The ready pods that have the settings among their volumes.
   configured: >-
-    readyPods("default", "app=web").filter(p, p.spec.volumes.exists(v, has(v.configMap) &&
+    readyPods("default", "app=web").filter(p, p.spec.volumes.exists(volume,
+    ([volume] + volume.?projected.?sources.orValue([])).exists(v, has(v.configMap) &&
     found("ConfigMap", "default", v.configMap.name) &&
-    "settings.ini" in get("ConfigMap", "default", v.configMap.name).?data.orValue({})))
+    "settings.ini" in get("ConfigMap", "default", v.configMap.name).?data.orValue({}))))
   networked: >-
     pods("default", "app=web").filter(p, condition(p, "PodReadyToStartContainers") == "True")
   avoided: >-

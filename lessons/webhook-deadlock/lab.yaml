@@ -20,15 +20,12 @@ let:
   blocked: trace.filter(e, e.stage == "mutate" && e.object.kind == "Pod" && e.message.contains("failed calling webhook"))
   hook: get("MutatingWebhookConfiguration", "", "stamper").webhooks[0]
   stamped: readyPods("default", "app=web,cost-centre")
-  # Each of the webhook's selectors, beside the labels that it is compared with for the webhook's own pod.
-  selections: >-
-    [{"selector": dyn(hook.?namespaceSelector.orValue({})), "labels": get("Namespace", "", "platform").metadata.labels},
-    {"selector": dyn(hook.?objectSelector.orValue({})), "labels": get("Deployment", "platform", "stamper").spec.template.metadata.labels}]
-  isSelected: >-
-    selections.all(s, s.selector.?matchLabels.orValue({}).all(key, value, key in s.labels && s.labels[key] == value) &&
-    s.selector.?matchExpressions.orValue([]).all(x,
-    (x.key in s.labels && (!has(x.values) || s.labels[x.key] in x.values)) == (x.operator in ["In", "Exists"])))
+  # The Deployments whose pods the webhook's selectors match.
+  asked: >-
+    objects("Deployment", "").filter(d, selects(hook.?objectSelector.orValue({}), d.spec.template) &&
+    selects(hook.?namespaceSelector.orValue({}), get("Namespace", "", d.metadata.namespace)))
   # A match condition cannot be evaluated here, so it is judged by a pod that got in unstamped.
   isExempt: >-
-    !isSelected || has(hook.matchConditions) && size(pods("platform", "app=stamper,!cost-centre")) > 0
+    objects("Deployment", "").exists(d, d.metadata.name == "stamper" && !(d in asked)) ||
+    has(hook.matchConditions) && size(pods("", "app=stamper,!cost-centre")) > 0
   slowWrites: recent.filter(e, e.stage == "mutate" && e.object.kind == "ConfigMap" && e.micros > 1500000)
