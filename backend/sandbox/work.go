@@ -5,8 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 
+	"controlplane.example/playground/backend/archive"
 	"controlplane.example/playground/backend/wire"
 )
 
@@ -34,8 +36,13 @@ func (w *work) forget() error {
 
 func (w *work) stir() { w.stirred.Store(true) }
 
+// witness notes a client's commit, or one made with etcdctl. Under the API server's prefix
+// only a deletion counts as that, since a commit whose request is reported late also looks like etcd's own.
 func (w *work) witness(e *wire.Event) {
-	if e.Stage == wire.StageStore && e.Store != nil && e.Store.Revision != 0 && !e.Background && (e.Component == wire.ComponentClient || e.Component == wire.ComponentEtcd) {
+	if e.Stage != wire.StageStore || e.Store == nil || e.Store.Revision == 0 || e.Background {
+		return
+	}
+	if e.Component == wire.ComponentClient || e.Component == wire.ComponentEtcd && (e.Store.Deleted || !strings.HasPrefix(e.Store.Key, archive.Prefix)) {
 		os.Remove(w.marker)
 	}
 }

@@ -130,7 +130,7 @@ func TestAnAuthorsLabIsOfferedReadAndResumed(t *testing.T) {
 	if code, body := playground.Post(t, "/api/reset", ""); code >= http.StatusMultipleChoices {
 		t.Fatalf("reset: %d %s", code, body)
 	}
-	l.startOnNewCluster("#lab-standing [data-act=resume]")
+	l.press("#lab-standing [data-act=resume]")
 	l.awaitPage(1)
 	l.press("#lab-next")
 	l.awaitPage(2)

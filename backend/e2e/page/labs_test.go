@@ -34,7 +34,7 @@ func TestLabsCanBeFinishedThroughThePage(t *testing.T) {
 			l.ReduceMotion()
 			l.Click("#labs")
 			card := `#track-` + found.Track + ` [data-lab="` + id + `"]`
-			l.startOnNewCluster(card + ` [data-act=start]`)
+			l.press(card + ` [data-act=start]`)
 			l.finish(found.Lessons[0])
 			l.Click("#labs")
 			l.WaitForText(card, "Completed")
@@ -76,18 +76,6 @@ func (l *labLearner) press(selector string) {
 func (l *labLearner) pressNth(selector string, n int) {
 	l.T.Helper()
 	l.WaitFor(browser.JS(`(e => e?.checkVisibility() && !e.disabled && e.ariaDisabled !== "true" && (e.click(), true))(document.querySelectorAll(%s)[%s])`, selector, n))
-}
-
-// startOnNewCluster presses a control that starts or resumes a lab, and says yes if it is asked.
-// On a busy machine a commit can go unmatched with its request, and then counts as the learner's work.
-func (l *labLearner) startOnNewCluster(selector string) {
-	l.T.Helper()
-	const begun, yes = `#lab[data-phase]:not([data-phase=lost])`, "#lab-dialog [data-act=confirm]"
-	l.press(selector)
-	if l.WaitForText(begun+", "+yes, ""); !l.Has(begun) {
-		l.T.Log("the playground asked before it replaced a new cluster")
-		l.press(yes)
-	}
 }
 
 // awaitPage waits for a page of a lab that is set up. The situation is -1.
