@@ -106,11 +106,11 @@ func (p *Tab) watchConsole() {
 // ExpectRefusal excuses the line that the browser itself logs when a call to path gets status 400.
 func (p *Tab) ExpectRefusal(path string) { p.refusals.Store(path, true) }
 
-// ExpectRestart excuses the lines that the browser itself logs when the editor or a terminal
+// ExpectRestart excuses the lines that the browser itself logs when the editor, the inspector or a terminal
 // calls, of its own accord, at the moment when the sandbox is being replaced.
 func (p *Tab) ExpectRestart() { p.restarts.Store(true) }
 
-var noSandbox = regexp.MustCompile(`^(check|files?|terminals/open) .*status of 50[23]|WebSocket connection to \S+/api/terminal.*response code: 503`)
+var noSandbox = regexp.MustCompile(`^(check|files?|profile|terminals/open) .*status of 50[23]|WebSocket connection to \S+/api/terminal.*response code: 503`)
 
 func (p *Tab) isExpected(address, text string) bool {
 	_, path, _ := strings.Cut(address, "/api/")
