@@ -168,7 +168,13 @@ func TestComponentsAreSupervised(t *testing.T) {
 		return nil
 	})
 	mustContain(t, p.Run(t, "status"), "degraded: kube-apiserver is not ready")
-	mustContain(t, p.Run(t, "logs", "kube-apiserver"), "unknown flag: --allow-typo")
+	// The next try may just have begun, and its log is empty until it fails.
+	testbed.Eventually(t, func() error {
+		if log := p.Run(t, "logs", "kube-apiserver"); !strings.Contains(log, "unknown flag: --allow-typo") {
+			return fmt.Errorf("the log is %q", log)
+		}
+		return nil
+	})
 	mustContain(t, p.Run(t, "trace", "--all"), "kube-apiserver-cp-1")
 	typeIn(t, openSocket(t, p, "/api/terminal"), "etcdctl get /registry/minions --prefix --keys-only", "minions/node-3")
 	if code, body := p.Post(t, "/api/apply", testbed.WebApp); code != 503 || !strings.Contains(body, "the API server does not answer") {
