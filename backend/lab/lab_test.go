@@ -35,7 +35,7 @@ func unchanged(_, text string) string { return text }
 func TestAFaultyLabGetsItsFileLineAndCause(t *testing.T) {
 	for _, c := range []struct{ file, old, new, cause string }{
 		{manifestFile, "level: beginner", "level: easy", "the level is one of"},
-		{manifestFile, "level: beginner", "levle: beginner", `the key "levle" is not known`},
+		{manifestFile, "level: beginner", "grade: beginner", `the key "grade" is not known`},
 		{manifestFile, "minutes: 5", "minutes: five", "five"},
 		{manifestFile, "level: beginner", "topology: {etcdMembers: 9}\nlevel: beginner", "9"},
 		{manifestFile, "  ready: ", "  trace: ", "cannot name an expression"},

@@ -146,7 +146,7 @@ func (s *sandbox) refusal(ctx context.Context, manifest string) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	served, err := s.api.DiscoveryClient.ServerResourcesForGroupVersionWithContext(ctx, object.GetAPIVersion())
+	served, err := s.api.ServerResourcesForGroupVersionWithContext(ctx, object.GetAPIVersion())
 	if err != nil {
 		return "", unanswered(err)
 	}
