@@ -172,7 +172,7 @@ func TestOnAPrivateEngine(t *testing.T) {
 		node := engine.Node("node-1")
 		sandbox, err := node.RunSandbox(t.Context(), podSpec())
 		must(t, err)
-		c := start(t, sandbox, runtime.ContainerSpec{Image: demo.Image + ":v2"})
+		c := start(t, sandbox, runtime.ContainerSpec{Image: demo.Image + ":latest"})
 		t.Setenv("PATH", path)
 
 		private.do(t, "stop")
