@@ -33,7 +33,7 @@ func get(target string, header http.Header) *httptest.ResponseRecorder {
 }
 
 func TestPagesLinkOnlyToAssetsThatAreCachedForGood(t *testing.T) {
-	html := render(t, web.Page("n")) + render(t, web.SignIn())
+	html := render(t, web.Page("n", web.Setting{})) + render(t, web.SignIn())
 	links := regexp.MustCompile(`(?:src|href)="([^"]*)"`).FindAllStringSubmatch(html, -1)
 	if len(links) == 0 {
 		t.Fatal("the pages link to nothing")

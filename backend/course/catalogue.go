@@ -11,9 +11,8 @@ import (
 )
 
 // Catalogue returns every lab with this learner's progress.
-func (c *Course) Catalogue() (wire.Catalogue, error) {
-	attempts, err := c.Store.Attempts(c.Learner)
-	return Catalogue(c.Shelves.Library(), attempts, c.Lacks), err
+func (c *Course) Catalogue() wire.Catalogue {
+	return Catalogue(c.library(), c.Attempts(), c.Lacks)
 }
 
 // Catalogue lists a library with some attempts, the latest first.
@@ -66,7 +65,7 @@ func unmet(l *lab.Lab, lacks func(string) bool) string {
 }
 
 func (c *Course) suggestion() *wire.LabCard {
-	catalogue, _ := c.Catalogue()
+	catalogue := c.Catalogue()
 	for _, card := range catalogue.Cards() {
 		if card.ID == catalogue.Next {
 			return &card

@@ -30,6 +30,7 @@ type Config struct {
 	Shelves *Shelves
 	// Lacks reports whether the sandbox's machine is without something that a lab needs.
 	Lacks func(need string) bool
+	Rules
 }
 
 // Course is safe for concurrent use. Its moves wait until it runs.
@@ -49,6 +50,8 @@ type Course struct {
 	now progress
 	// seen follows now.
 	seen latest.Value[progress]
+	// attempts follows the store.
+	attempts latest.Value[[]store.Attempt]
 }
 
 // progress is the open attempt. Its slices are replaced, never changed.
@@ -85,6 +88,7 @@ func New(config Config) *Course {
 func (c *Course) Run(ctx context.Context) error {
 	c.life = ctx
 	attempts, err := c.Store.Attempts(c.Learner)
+	c.attempts.Set(attempts)
 	if at := slices.IndexFunc(attempts, func(a store.Attempt) bool { return a.Open }); at >= 0 {
 		c.takeUp(attempts[at])
 	}
@@ -174,6 +178,11 @@ func (c *Course) save(change func(*progress)) error {
 	if err := c.Store.Save(c.Learner, next.attempt); err != nil {
 		return err
 	}
+	attempts, err := c.Store.Attempts(c.Learner)
+	if err != nil {
+		return err
+	}
+	c.attempts.Set(attempts)
 	c.now = next
 	c.publish()
 	return nil
@@ -192,6 +201,12 @@ func (c *Course) await(ctx context.Context, met func(progress) bool) (last progr
 		}
 	}
 	return last, context.Cause(ctx)
+}
+
+// Attempts returns the learner's, the one that changed last first. They must not be changed.
+func (c *Course) Attempts() []store.Attempt {
+	attempts, _ := c.attempts.Get()
+	return attempts
 }
 
 // Begun returns once State tells of the attempt that was open when the server last ran.

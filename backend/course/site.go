@@ -33,8 +33,8 @@ func (c *Course) site(ctx context.Context, l *lab.Lab) (site, error) {
 		if state.Sandbox != nil {
 			return site{state.Sandbox, l}, nil
 		}
-		if state.Status.Phase == wire.PhaseDown {
-			return site{}, fmt.Errorf("the sandbox is down: %s", state.Status.Problem)
+		if state.Status.Phase == wire.PhaseDown || state.IsResting() {
+			return site{}, state.Absence()
 		}
 		select {
 		case <-state.Changed:
@@ -105,7 +105,7 @@ func (s site) find(ctx context.Context, expressions []string) (map[string]wire.F
 	}
 	found := map[string]wire.Finding{}
 	for i, finding := range findings[:min(len(findings), len(expressions))] {
-		found[expressions[i]] = finding
+		found[expressions[i]] = wire.Finding{Text: fmt.Sprintf("%.1000s", finding.Text), Error: fmt.Sprintf("%.1000s", finding.Error)}
 	}
 	return found, nil
 }

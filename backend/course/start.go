@@ -25,27 +25,25 @@ func (c *Course) Start(ctx context.Context, request wire.LabStart) (wire.LabStar
 	c.moving.Lock()
 	defer c.moving.Unlock()
 	request.Ask = ""
-	wanted, err := c.Shelves.Library().Find(request.ID)
+	wanted, err := c.library().Find(request.ID)
 	if err != nil {
 		return request, err
 	}
 	if why := unmet(wanted, c.Lacks); why != "" {
 		return request, fmt.Errorf("%s cannot run here. %s", wanted.ID, why)
 	}
-	attempts, err := c.Store.Attempts(c.Learner)
-	if err != nil {
-		return request, err
-	}
 	var last, tenant store.Attempt
 	// A sandbox that is down may hold anything.
 	found := wire.Site{Touched: true}
 	place, down := c.site(ctx, wanted)
-	if down == nil {
+	if down != nil && c.Seat.State().IsResting() {
+		return request, down
+	} else if down == nil {
 		if found, err = place.describe(ctx); err != nil {
 			return request, err
 		}
 	}
-	for _, a := range attempts {
+	for _, a := range c.Attempts() {
 		if a.Lab == wanted.ID {
 			last = a
 		}

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -89,6 +90,7 @@ type sandbox struct {
 	shells    *terminal.Shells
 	site      site
 	work      work
+	lastError atomic.Pointer[wire.Activity]
 
 	fleet           fleet
 	changingWorkers sync.Mutex
@@ -109,6 +111,7 @@ func Run(ctx context.Context, config Config) error {
 	s.recorder = trace.NewRecorder(func(e *wire.Event) {
 		inspector.Witness(e)
 		s.work.witness(e)
+		s.noteError(e)
 	})
 	defer func() {
 		cancel()

@@ -56,6 +56,7 @@ func (s *sandbox) startSite() error {
 	s.own(scripts)
 	for pattern, handler := range map[string]http.HandlerFunc{
 		"GET /site":          query(s.describeSite),
+		"GET /site/activity": query(s.activity),
 		"POST /site/script":  scripts.serve,
 		"POST /site/step":    command(s.beginStep),
 		"POST /site/rulings": s.serveRulings,

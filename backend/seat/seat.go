@@ -67,8 +67,18 @@ type State struct {
 	Changed chan struct{}
 }
 
+// IsResting reports whether nothing is trying to start a sandbox.
+func (s State) IsResting() bool {
+	return s.Status.Phase == wire.PhaseAsleep || s.Status.Phase == wire.PhaseQueued
+}
+
+// Absence says why there is no sandbox.
+func (s State) Absence() error {
+	return fmt.Errorf("the sandbox is %s: %s", s.Status.Phase, cmp.Or(s.Status.Problem, "try again in a moment"))
+}
+
 // New returns a seat that calls launched for each new supervisor, before anyone
-// can reach it, and again whenever the learner's credentials change.
+// can reach it, and again whenever the learner's credentials change. It may be nil.
 func New(launcher Launcher, launched func(wire.Access) error) *Seat {
 	return &Seat{
 		launcher: launcher, launched: launched, swaps: make(chan *swap),
@@ -89,6 +99,9 @@ func (s *Seat) set(state State) {
 	close(s.state.Changed)
 	s.state, s.state.Changed = state, make(chan struct{})
 }
+
+// Rest says why no sandbox runs. Run must not be running.
+func (s *Seat) Rest(why wire.Status) { s.set(State{Status: why}) }
 
 // Status asks the sandbox, or says why it cannot.
 func (s *Seat) Status(ctx context.Context) wire.Status {
@@ -114,6 +127,8 @@ func (s *Seat) WaitReady(ctx context.Context) error {
 			return nil
 		case state.Status.Phase == wire.PhaseDown:
 			return errors.New(state.Status.Problem)
+		case state.IsResting():
+			return state.Absence()
 		}
 		select {
 		case <-state.Changed:
@@ -139,10 +154,18 @@ func (s *Seat) Restore(ctx context.Context, name string) error {
 
 func (s *Seat) replace(ctx context.Context, doing string, do func() error) error {
 	done := make(chan error, 1)
-	select {
-	case s.swaps <- &swap{doing, do, done}:
-	case <-ctx.Done():
-		return ctx.Err()
+	for isTaken := false; !isTaken; {
+		state := s.State()
+		if state.IsResting() {
+			return state.Absence()
+		}
+		select {
+		case s.swaps <- &swap{doing, do, done}:
+			isTaken = true
+		case <-state.Changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
 	if err := <-done; err != nil {
 		return err
@@ -197,6 +220,8 @@ func (s *Seat) runOnce(ctx context.Context) (reset *swap, err error) {
 	<-attended
 	if reset != nil {
 		s.set(reset.state())
+	} else {
+		s.set(State{Status: wire.Status{Phase: wire.PhaseAsleep, Problem: "it is stopping"}})
 	}
 	_ = stop()
 	return reset, nil
@@ -208,13 +233,15 @@ func (s *Seat) attend(ctx context.Context, sandbox *stream.Client) error {
 	if err := sandbox.Get(ctx, "/access", &access); err != nil {
 		return err
 	}
-	if err := s.launched(access); err != nil {
-		return err
-	}
-	s.set(State{Sandbox: sandbox})
 	var following sync.WaitGroup
 	defer following.Wait()
-	following.Go(func() { s.followAccess(ctx, sandbox, access) })
+	if s.launched != nil {
+		if err := s.launched(access); err != nil {
+			return err
+		}
+		following.Go(func() { s.followAccess(ctx, sandbox, access) })
+	}
+	s.set(State{Sandbox: sandbox})
 	var ready bool
 	if sandbox.Get(ctx, "/ready", &ready) == nil {
 		s.set(State{Sandbox: sandbox, Ready: ready})

@@ -25,13 +25,13 @@ const (
 
 // decode reads a small body, in which a misspelt field is an error.
 func decode(w http.ResponseWriter, r *http.Request, value any) error {
-	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<10))
+	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequest))
 	decoder.DisallowUnknownFields()
 	return decoder.Decode(value)
 }
 
 // serveReset takes a topology, or no body for the last one chosen.
-func (s *server) serveReset(w http.ResponseWriter, r *http.Request) {
+func (b bench) serveReset(w http.ResponseWriter, r *http.Request) {
 	next := &wire.Topology{EtcdMembers: wire.UsualEtcdMembers}
 	if err := decode(w, r, next); errors.Is(err, io.EOF) {
 		next = nil
@@ -41,15 +41,15 @@ func (s *server) serveReset(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), resetTimeout)
 	defer cancel()
-	if err := s.seat.Reset(ctx, next); err != nil {
+	if err := b.seat.Reset(ctx, next); err != nil {
 		stream.Fail(w, http.StatusInternalServerError, "the new cluster did not start: %v", err)
 		return
 	}
 	w.WriteHeader(http.StatusNoContent)
 }
 
-func (s *server) serveCheckpoints(w http.ResponseWriter, _ *http.Request) {
-	all, err := s.seat.Checkpoints()
+func (b bench) serveCheckpoints(w http.ResponseWriter, _ *http.Request) {
+	all, err := b.seat.Checkpoints()
 	if err != nil {
 		stream.Fail(w, http.StatusInternalServerError, "cannot list the checkpoints: %v", err)
 		return
@@ -57,9 +57,9 @@ func (s *server) serveCheckpoints(w http.ResponseWriter, _ *http.Request) {
 	stream.Reply(w, http.StatusOK, all)
 }
 
-func (s *server) serveRestore(w http.ResponseWriter, r *http.Request) {
+func (b bench) serveRestore(w http.ResponseWriter, r *http.Request) {
 	var wanted wire.Checkpoint
-	all, err := s.seat.Checkpoints()
+	all, err := b.seat.Checkpoints()
 	if err = cmp.Or(err, decode(w, r, &wanted)); err == nil {
 		wanted, err = checkpoint.Find(all, wanted.Name)
 	}
@@ -69,9 +69,9 @@ func (s *server) serveRestore(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), restoreTimeout)
 	defer cancel()
-	switch err := s.seat.Restore(ctx, wanted.Name); {
+	switch err := b.seat.Restore(ctx, wanted.Name); {
 	case errors.Is(err, context.DeadlineExceeded):
-		stream.Fail(w, http.StatusInternalServerError, "the cluster of %s is not ready: %s", wanted.Name, s.seat.Status(r.Context()).Problem)
+		stream.Fail(w, http.StatusInternalServerError, "the cluster of %s is not ready: %s", wanted.Name, b.seat.Status(r.Context()).Problem)
 	case err != nil:
 		stream.Fail(w, http.StatusInternalServerError, "cannot return to %s: %v", wanted.Name, err)
 	default:

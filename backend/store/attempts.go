@@ -79,17 +79,7 @@ func (s *Store) Save(seat string, a Attempt) error {
 	if err != nil {
 		return err
 	}
-	tx, err := s.db.Begin()
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }()
-	if _, err := tx.Exec(`UPDATE attempts SET is_open = 0 WHERE seat = ? AND ?`, seat, a.Open); err != nil {
-		return err
-	}
-	if _, err := tx.Exec(`REPLACE INTO attempts (seat, lab, run, seed, is_open, completed, steps, changed) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-		seat, a.Lab, a.Run, a.Seed, a.Open, a.Completed, string(steps), time.Now().UnixNano()); err != nil {
-		return err
-	}
-	return tx.Commit()
+	return s.change([]any{seat, a.Lab, a.Run, a.Seed, a.Open, a.Completed, string(steps), time.Now().UnixNano()},
+		`UPDATE attempts SET is_open = 0 WHERE seat = ?1 AND ?5`,
+		`REPLACE INTO attempts (seat, lab, run, seed, is_open, completed, steps, changed) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)`)
 }

@@ -31,7 +31,7 @@ func Open(ctx context.Context, file string) (*Store, error) {
 		return nil, err
 	}
 	created.Close()
-	address := url.URL{Scheme: "file", Path: file, RawQuery: "_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=busy_timeout(5000)&_pragma=foreign_keys(1)"}
+	address := url.URL{Scheme: "file", Path: file, RawQuery: "_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=busy_timeout(5000)&_pragma=secure_delete(1)"}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, err

@@ -26,6 +26,8 @@ func config() *yamux.Config {
 	// The stream is local and ends when either process does. A keep-alive would
 	// end it after a laptop's sleep as well.
 	c.EnableKeepAlive = false
+	// This bounds what a sandbox can make the server hold by opening connections of its own.
+	c.AcceptBacklog = 32
 	return c
 }
 
@@ -53,7 +55,7 @@ func Connect(conn io.ReadWriteCloser) (*Client, error) {
 	}
 	c := &Client{session: session}
 	c.http = &http.Client{
-		Transport:     &http.Transport{DialContext: c.dial, DisableCompression: true},
+		Transport:     &http.Transport{DialContext: c.dial, DisableCompression: true, MaxResponseHeaderBytes: 64 << 10},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	return c, nil

@@ -12,6 +12,10 @@ const (
 	PhaseDegraded Phase = "degraded"
 	// PhaseDown means the supervisor does not run. Reset still works.
 	PhaseDown Phase = "down"
+	// PhaseAsleep means that a shared server has stopped an idle sandbox, and keeps its files.
+	PhaseAsleep Phase = "asleep"
+	// PhaseQueued means that it waits for room to start.
+	PhaseQueued Phase = "queued"
 )
 
 // Status is the state of a sandbox. It needs neither the API server nor etcd.
