@@ -127,7 +127,8 @@ func Plan(dir string, t wire.Topology) error {
 	return save(planFile(dir), encode(t))
 }
 
-func planned(dir string) (wire.Topology, error) {
+// Planned returns the topology that a control plane created in dir would have.
+func Planned(dir string) (wire.Topology, error) {
 	t := usualTopology
 	if err := decodeFile(planFile(dir), &t); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return t, err

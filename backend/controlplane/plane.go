@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -34,15 +35,16 @@ type Plane struct {
 }
 
 // Open returns the control plane in dir, and creates it, as last planned, if dir
-// does not exist. One whose ports are now taken is moved to others.
-func Open(dir string) (*Plane, error) {
+// does not exist. One whose ports are now taken is moved to others. It tries the
+// preferred ports before any that it has not had.
+func Open(dir string, preferred ...Ports) (*Plane, error) {
 	_, err := os.Stat(dir)
 	p := &Plane{Dir: dir, New: errors.Is(err, fs.ErrNotExist)}
 	saved, err := p.load()
 	if err != nil {
 		return nil, err
 	}
-	if p.Ports, p.Listener, err = reserve(saved); err != nil {
+	if p.Ports, p.Listener, err = reserve(slices.Concat(saved, preferred)); err != nil {
 		return nil, err
 	}
 	switch {
@@ -61,7 +63,7 @@ func Open(dir string) (*Plane, error) {
 // load sets the layout, and returns the ports that the files mention.
 func (p *Plane) load() (saved []Ports, _ error) {
 	if p.New {
-		t, err := planned(p.Dir)
+		t, err := Planned(p.Dir)
 		if err == nil {
 			p.layout.Store(newLayout(t))
 		}

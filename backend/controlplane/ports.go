@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"controlplane.example/playground/backend/wire"
 )
 
 // Blocks lie below the ports that Linux and macOS give to outgoing connections,
@@ -30,8 +32,21 @@ const (
 // keeps other playgrounds off the block.
 type Ports int
 
+// KubeadmPorts is a block in which cp-1's components have their well-known ports
+// instead. It is for a sandbox with a loopback interface of its own.
+const KubeadmPorts Ports = firstPort - blockSize
+
+var wellKnownPorts = map[string]int{
+	"etcd-1": 2379, wire.ComponentAPIServer: APIPort, wire.ComponentControllerManager: 10257, wire.ComponentScheduler: 10259,
+}
+
 // Serving is the port on which a component serves its clients.
-func (p Ports) Serving(c Component) int { return int(p) + c.slot }
+func (p Ports) Serving(c Component) int {
+	if port, ok := wellKnownPorts[c.Name]; ok && p == KubeadmPorts {
+		return port
+	}
+	return int(p) + c.slot
+}
 
 // Peer is the port behind a member's PeerAddress.
 func (p Ports) Peer(c Component) int { return p.Serving(c) + 1 }

@@ -50,6 +50,11 @@ type Config struct {
 	RunDir string
 	// DockerHost is the engine that runs containers. Without one they are simulated.
 	DockerHost string
+	// Broker, if set, is the Unix socket on which to listen for the server's broker, which
+	// then runs the containers. The launcher connects to it, and again whenever that ends.
+	Broker string
+	// Enclosure is set for a sandbox that has a container to itself.
+	Enclosure *Enclosure
 	// Programs are the names that this binary also runs as.
 	Programs []string
 	// Listening is called once the socket takes connections.
@@ -144,6 +149,7 @@ func Run(ctx context.Context, config Config) error {
 		{"watch etcd's members", s.startEtcdView},
 		{"sample the signals", s.startSignals},
 		{"prepare for labs", s.startSite},
+		{"furnish the container", s.furnishEnclosure},
 		{"mark a new cluster", s.watchWork},
 		{"listen for the server", s.listen},
 	} {
@@ -171,7 +177,11 @@ func (s *sandbox) takeLock() (err error) {
 }
 
 func (s *sandbox) openPlane() (err error) {
-	if s.plane, err = controlplane.Open(clusterDir(s.Dir)); err != nil {
+	var preferred []controlplane.Ports
+	if s.Enclosure != nil {
+		preferred = append(preferred, controlplane.KubeadmPorts)
+	}
+	if s.plane, err = controlplane.Open(clusterDir(s.Dir), preferred...); err != nil {
 		return err
 	}
 	s.own(s.plane.Listener)
@@ -186,8 +196,15 @@ func (s *sandbox) serve(listener net.Listener, handler http.Handler) {
 	go func() { _ = server.Serve(listener) }()
 }
 
+func (s *sandbox) serverListener() (net.Listener, error) {
+	if s.Enclosure != nil {
+		return s.Enclosure.Server, nil
+	}
+	return net.Listen("unix", Socket(s.RunDir))
+}
+
 func (s *sandbox) listen() error {
-	listener, err := net.Listen("unix", Socket(s.RunDir))
+	listener, err := s.serverListener()
 	if err != nil {
 		return err
 	}

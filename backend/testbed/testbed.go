@@ -58,7 +58,7 @@ func Main(m *testing.M) int {
 // noteSources makes go test's cache depend on all that the binary is built from.
 // The cache records the files that a running test looks at.
 var noteSources = sync.OnceFunc(func() {
-	for _, dir := range []string{"backend", "cmd", "lessons", "web", "go.mod"} {
+	for _, dir := range []string{"backend", "cmd", "docker", "lessons", "web", "go.mod"} {
 		_ = filepath.WalkDir(filepath.Join(Root, dir), func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Name() == "node_modules" {
 				return filepath.SkipDir

@@ -73,6 +73,12 @@ func readJSON(name string, into any) error {
 	return json.Unmarshal(data, into)
 }
 
+// Client returns a client of the engine at host, without calling it.
+func Client(host string) (*client.Client, error) { return connect(host) }
+
+// Ping says why an engine cannot be used, if so.
+func Ping(ctx context.Context, engine *client.Client) error { return ping(ctx, engine, pingTimeout) }
+
 func connect(host string) (*client.Client, error) {
 	options := []client.Opt{client.WithHost(host), client.WithAPIVersionNegotiation()}
 	if strings.HasPrefix(host, "tcp://") {

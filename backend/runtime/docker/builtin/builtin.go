@@ -3,7 +3,8 @@
 // platform and imports the result.
 //
 // An image is tagged with a hash of its source. It stays in the engine, where every
-// playground of the same version finds it, so only the first start needs Go.
+// playground of the same version finds it, so only the first start needs Go. An
+// installation that ships the programs, as [Ship] writes them, needs none.
 package builtin
 
 import (
@@ -19,7 +20,9 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
@@ -120,7 +123,7 @@ func (i *Image) build(ctx context.Context, engine *client.Client) error {
 	if err != nil {
 		return err
 	}
-	binary, err := i.compile(ctx, version.Arch)
+	binary, err := i.binary(ctx, version.Arch)
 	if err != nil {
 		return err
 	}
@@ -142,6 +145,38 @@ func (i *Image) build(ctx context.Context, engine *client.Client) error {
 	}
 	defer func() { _ = report.Close() }()
 	return progress.Follow(report, func(int64, int64) {})
+}
+
+// shippedName ties a program to its source and platform, so that no other is mistaken for it.
+func (i *Image) shippedName(arch string) string {
+	return strings.ReplaceAll(path.Base(i.Name), ":", "-") + "-" + arch
+}
+
+// Ship compiles the programs for this processor into dir. A playground in PREFIX/bin
+// looks for them in PREFIX/lib/playground.
+func Ship(ctx context.Context, dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	for _, i := range []*Image{Pause(), Demo()} {
+		binary, err := i.compile(ctx, runtime.GOARCH)
+		if err == nil {
+			err = os.WriteFile(filepath.Join(dir, i.shippedName(runtime.GOARCH)), binary, 0o644)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot build the %s program: %w", i.program, err)
+		}
+	}
+	return nil
+}
+
+func (i *Image) binary(ctx context.Context, arch string) ([]byte, error) {
+	if own, err := os.Executable(); err == nil {
+		if shipped, err := os.ReadFile(filepath.Join(filepath.Dir(own), "..", "lib", "playground", i.shippedName(arch))); err == nil {
+			return shipped, nil
+		}
+	}
+	return i.compile(ctx, arch)
 }
 
 func (i *Image) compile(ctx context.Context, arch string) ([]byte, error) {
