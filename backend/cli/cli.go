@@ -61,6 +61,7 @@ func newRoot(programs []string) *cobra.Command {
 	root.AddCommand(insideCommand(programs))
 	root.AddCommand(faultCommands()...)
 	root.AddCommand(repairCommands()...)
+	root.AddCommand(sharedCommand(), doctorCommand())
 	root.AddGroup(&cobra.Group{ID: "programs", Title: "Upstream programs:"})
 	for _, name := range programs {
 		// Only listed here: Run starts them before cobra sees their flags.

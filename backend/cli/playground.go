@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"controlplane.example/playground/backend/course"
 	"controlplane.example/playground/backend/datadir"
 	"controlplane.example/playground/backend/kubeconfig"
+	"controlplane.example/playground/backend/lab"
 	"controlplane.example/playground/backend/seat"
 	"controlplane.example/playground/backend/server"
 	"controlplane.example/playground/backend/store"
@@ -45,14 +47,6 @@ type running struct {
 func (p playground) run(ctx context.Context, beside func(context.Context, running)) error {
 	sandbox := launcher(p.dir)
 	sandbox.DockerHost = p.engine
-	host, _, err := net.SplitHostPort(p.addr)
-	if err != nil {
-		return fmt.Errorf("--addr %s is not HOST:PORT", p.addr)
-	}
-	if host == "" {
-		// The terminal is a shell, so other machines get in only when asked for by address.
-		host, p.addr = "127.0.0.1", "127.0.0.1"+p.addr
-	}
 	claim, err := p.dir.Claim()
 	if err != nil {
 		return err
@@ -63,10 +57,8 @@ func (p playground) run(ctx context.Context, beside func(context.Context, runnin
 			return fmt.Errorf("cannot start on %s: %w; leave --etcd-members and --ha out to keep it, or give them to \"playground reset\" to replace it", p.dir, err)
 		}
 	}
-	listener, err := net.Listen("tcp", p.addr)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return fmt.Errorf("%s is already in use; choose another port with --addr, or --addr %s for any free one", p.addr, net.JoinHostPort(host, "0"))
-	} else if err != nil {
+	listener, host, err := listen(p.addr)
+	if err != nil {
 		return err
 	}
 	defer listener.Close()
@@ -103,4 +95,30 @@ func (p playground) run(ctx context.Context, beside func(context.Context, runnin
 		return nil
 	})
 	return group.Wait()
+}
+
+// listen also returns the host that was asked for.
+func listen(addr string) (_ net.Listener, host string, _ error) {
+	host, port, err := net.SplitHostPort(addr)
+	if err != nil {
+		return nil, "", fmt.Errorf("--addr %s is not HOST:PORT", addr)
+	}
+	// The terminal is a shell, so other machines get in only when asked for by address.
+	host = cmp.Or(host, "127.0.0.1")
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	if errors.Is(err, syscall.EADDRINUSE) {
+		err = fmt.Errorf("%s is already in use; choose another port with --addr, or --addr %s for any free one", net.JoinHostPort(host, port), net.JoinHostPort(host, "0"))
+	}
+	return listener, host, err
+}
+
+// loadShelves returns the built-in labs with those of some folders.
+func loadShelves(folders []string) (_ *course.Shelves, err error) {
+	own := make([]lab.Shelf, len(folders))
+	for i, folder := range folders {
+		if own[i], err = lab.ShelfAt(folder); err != nil {
+			return nil, err
+		}
+	}
+	return course.NewShelves(own...), nil
 }

@@ -10,9 +10,7 @@ import (
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 
-	"controlplane.example/playground/backend/course"
 	"controlplane.example/playground/backend/datadir"
-	"controlplane.example/playground/backend/lab"
 	"controlplane.example/playground/backend/launcher/local"
 	"controlplane.example/playground/backend/runtime/docker"
 	"controlplane.example/playground/backend/seat"
@@ -76,13 +74,9 @@ func serve(ctx context.Context, dir datadir.Dir, options serveOptions, stdout, s
 	if p.engine, err = chooseEngine(ctx, options.runtime); err != nil {
 		return err
 	}
-	own := make([]lab.Shelf, len(options.lessons))
-	for i, folder := range options.lessons {
-		if own[i], err = lab.ShelfAt(folder); err != nil {
-			return err
-		}
+	if p.shelves, err = loadShelves(options.lessons); err != nil {
+		return err
 	}
-	p.shelves = course.NewShelves(own...)
 	return p.run(ctx, func(ctx context.Context, r running) {
 		go p.shelves.Watch(ctx, func(problem string) { fmt.Fprintln(stderr, problem) })
 		if awaitReady(ctx, r.seat, r.gate.Link(), stderr) {

@@ -4,6 +4,7 @@ package datadir
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -57,6 +58,34 @@ func (d Dir) Sandbox() string { return filepath.Join(string(d), "sandbox") }
 
 // Database holds the learner's progress.
 func (d Dir) Database() string { return filepath.Join(string(d), "playground.db") }
+
+// SharedDatabase holds the seats of a server for many, in one mode.
+func (d Dir) SharedDatabase(mode string) string {
+	return filepath.Join(string(d), "playground-"+mode+".db")
+}
+
+// Instance returns the name under which the directory's sandboxes are known to an engine.
+// The directory must be claimed.
+func (d Dir) Instance() (string, error) {
+	file := filepath.Join(string(d), "playground.instance")
+	name, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		name = []byte(strings.ToLower(rand.Text()[:10]))
+		err = renameio.WriteFile(file, name, 0o600, renameio.WithTempDir(string(d)))
+	}
+	return strings.TrimSpace(string(name)), err
+}
+
+// Writable says why the directory could not be written or made, if so.
+func (d Dir) Writable() error {
+	for path := string(d); ; path = filepath.Dir(path) {
+		if err := unix.Access(path, unix.W_OK); err == nil {
+			return nil
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("cannot write to the data directory %s: %w; choose another with --data", d, err)
+		}
+	}
+}
 
 func (d Dir) marker() string     { return filepath.Join(string(d), "playground.lock") }
 func (d Dir) serverFile() string { return filepath.Join(string(d), "server.json") }

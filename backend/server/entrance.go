@@ -114,7 +114,7 @@ func (s *shared) joinDemo(r *http.Request) (*hall.Place, error) {
 // serveShowing serves a recording, which has its own policy within, to the landing page's frame.
 // The sandbox directive gives it an origin of its own.
 func (s *shared) serveShowing(w http.ResponseWriter, _ *http.Request) {
-	page := s.Showing()
+	page, _ := s.showing.Get()
 	if page == nil {
 		stream.Fail(w, http.StatusServiceUnavailable, "the recording is being made; try again in a moment")
 		return

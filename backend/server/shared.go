@@ -12,6 +12,7 @@ import (
 
 	"controlplane.example/playground/backend/class"
 	"controlplane.example/playground/backend/hall"
+	"controlplane.example/playground/backend/latest"
 	"controlplane.example/playground/backend/stream"
 	"controlplane.example/playground/backend/wire"
 	"controlplane.example/playground/web"
@@ -29,8 +30,6 @@ type SharedConfig struct {
 	Proxies []netip.Prefix
 	// SeatsPerClient bounds the demo seats of one client address.
 	SeatsPerClient int
-	// Showing returns the recording on the demo's landing page, or nil while there is none.
-	Showing func() []byte
 }
 
 // Shared is the handler of a class or a demo.
@@ -47,6 +46,8 @@ type shared struct {
 	clients  clients
 	// budgets holds a *budget for each *hall.Place.
 	budgets sync.Map
+	// showing is the recording on the demo's landing page.
+	showing latest.Value[[]byte]
 }
 
 // The cookies of a learner and of the instructor.
