@@ -131,7 +131,7 @@ func (b *box) judge(ctx context.Context, m *meter, reading inside.Reading) bool 
 func (b *box) sentence(ctx context.Context, why error) {
 	b.verdict.Store(&why)
 	slog.Warn("Stopping a sandbox", "sandbox", b.id, "reason", why)
-	if err := b.halt(ctx, b.name(roleSandbox), 0); err != nil {
+	if err := b.halt(ctx, b.name(roleSandbox), 0); err != nil && ctx.Err() == nil {
 		slog.Error("Cannot stop a sandbox", "sandbox", b.id, "error", err)
 	}
 }
