@@ -35,11 +35,11 @@ var broughtCommands = [][2]string{
 
 func TestCommandsThatLearnersBringWorkInTheTerminal(t *testing.T) {
 	t.Parallel()
-	shell := openSocket(t, testbed.Start(t), "/api/terminal?cols=200&rows=30")
-	typeIn(t, shell, `PS1='ended with $?.'; echo ready-$((1+1))`, `(?s)ready-2.*ended with 0\.`)
+	shell := testbed.Start(t).Socket(t, "/api/terminal?cols=200&rows=30")
+	testbed.TypeIn(t, shell, `PS1='ended with $?.'; echo ready-$((1+1))`, `(?s)ready-2.*ended with 0\.`)
 	for _, c := range broughtCommands {
 		// As a terminal sends a paste. Bash's next prompt follows the whole of it.
-		got := typeIn(t, shell, fmt.Sprintf("\x1b[200~%s\x1b[201~", c[0]), `(?s)\x1b\[\?2004l(.*)ended with (\d+)\.`)
+		got := testbed.TypeIn(t, shell, fmt.Sprintf("\x1b[200~%s\x1b[201~", c[0]), `(?s)\x1b\[\?2004l(.*)ended with (\d+)\.`)
 		if got[2] != "0" || !regexp.MustCompile("(?s)"+c[1]).MatchString(got[1]) {
 			t.Errorf("%s\nended with %s, and should print %s:\n%s", c[0], got[2], c[1], got[1])
 		}

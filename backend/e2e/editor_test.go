@@ -211,8 +211,8 @@ spec:
 
 func TestTerminalCompletesItsProgramsWithoutBashCompletion(t *testing.T) {
 	p := testbed.Shared(t)
-	shell := openSocket(t, p, "/api/terminal?cols=200&rows=30")
-	typeIn(t, shell, `unset -f $(compgen -A function | grep -v _playground); echo bare-$?`, `bare-0`)
+	shell := p.Socket(t, "/api/terminal?cols=200&rows=30")
+	testbed.TypeIn(t, shell, `unset -f $(compgen -A function | grep -v _playground); echo bare-$?`, `bare-0`)
 	for typed, want := range map[string]string{
 		"k get nodes node-3 --no-hea\t-o name":                 `node/node-3`,
 		"kubectl get namesp\tkube-sy\t-o name":                 `namespace/kube-system`,
@@ -223,6 +223,6 @@ func TestTerminalCompletesItsProgramsWithoutBashCompletion(t *testing.T) {
 		"playground kubectl api-ver\t| grep ^batch":            `batch\S*/v1`,
 		"echo 'kind: Z' >unique.yaml\nk apply -f uniq\t; true": `validating "unique.yaml"`,
 	} {
-		typeIn(t, shell, typed, want)
+		testbed.TypeIn(t, shell, typed, want)
 	}
 }

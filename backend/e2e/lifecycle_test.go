@@ -98,7 +98,7 @@ func checkSurvivesKill(t *testing.T, p *testbed.Playground) {
 	p.AwaitReplicas(t, "default", 3)
 	p.Run(t, "kubectl", "config", "set-context", "mine", "--cluster=playground", "--user=kubernetes-admin")
 	editFile(t, filepath.Join(p.Cluster(), "cp-1", "manifests", "kube-scheduler.yaml"), "kind: Pod\n", "kind: Pod # mine\n")
-	job, _ := strconv.Atoi(typeIn(t, openSocket(t, p, "/api/terminal"), "nohup sleep 600 & echo job=$!.", `job=(\d+)\.`)[1])
+	job, _ := strconv.Atoi(testbed.TypeIn(t, p.Socket(t, "/api/terminal"), "nohup sleep 600 & echo job=$!.", `job=(\d+)\.`)[1])
 	children := descendants(parents(t), p.PID())
 	if len(children) < 9 || !slices.Contains(children, job) {
 		t.Fatalf("want a supervisor, six components, a shell and its job %d; got %v", job, children)
@@ -170,7 +170,7 @@ func TestComponentsAreSupervised(t *testing.T) {
 	mustContain(t, p.Run(t, "status"), "degraded: kube-apiserver is not ready")
 	mustContain(t, p.Run(t, "logs", "kube-apiserver"), "unknown flag: --allow-typo")
 	mustContain(t, p.Run(t, "trace", "--all"), "kube-apiserver-cp-1")
-	typeIn(t, openSocket(t, p, "/api/terminal"), "etcdctl get /registry/minions --prefix --keys-only", "minions/node-3")
+	testbed.TypeIn(t, p.Socket(t, "/api/terminal"), "etcdctl get /registry/minions --prefix --keys-only", "minions/node-3")
 	if code, body := p.Post(t, "/api/apply", testbed.WebApp); code != 503 || !strings.Contains(body, "the API server does not answer") {
 		t.Errorf("apply answered %d %s", code, body)
 	}

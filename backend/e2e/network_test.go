@@ -58,7 +58,7 @@ func TestEveryKindOfServiceCarriesTraffic(t *testing.T) {
 		mustContain(t, s.Do("logs -l app=web --tail=-1"), s.Do("get pod client -o jsonpath={.status.podIP}")+" ")
 		mustContain(t, s.Do("get --raw /api/v1/namespaces/"+s.NS+"/services/web:80/proxy/"), welcome)
 		testbed.Need(t, "curl")
-		typeIn(t, openSocket(t, p, "/api/terminal"), "curl -s web."+s.NS, welcome)
+		testbed.TypeIn(t, p.Socket(t, "/api/terminal"), "curl -s web."+s.NS, welcome)
 	})
 }
 

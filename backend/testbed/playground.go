@@ -89,9 +89,14 @@ func Launch(t testing.TB, binary, dir string, flags ...string) *Playground {
 
 func launch(t testing.TB, binary, dir string, flags ...string) *Playground {
 	t.Helper()
+	return spawn(t, binary, dir, append([]string{"--addr", "127.0.0.1:0", "--runtime", "sim", "--no-open"}, flags...))
+}
+
+func spawn(t testing.TB, binary, dir string, args []string) *Playground {
+	t.Helper()
 	noteSources()
 	p := &Playground{Binary: binary, Dir: dir, exited: make(chan struct{})}
-	p.cmd = exec.Command(binary, append([]string{"--data", dir, "--addr", "127.0.0.1:0", "--runtime", "sim", "--no-open"}, flags...)...)
+	p.cmd = exec.Command(binary, append([]string{"--data", dir}, args...)...)
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = os.TempDir(), &p.output, &p.output
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
