@@ -107,6 +107,10 @@ func (n *Network) deliver(f flow) (acceptor, error) {
 	to := f.to.Addr()
 	target, host, listener := n.pods[to], n.nodes[to], n.ports[port{f.protocol, f.to}]
 	switch {
+	case n.api == nil && ServiceRange.Contains(to):
+		// No rules are known until the API server is ready, and a resumed one is not ready
+		// until its call to the metrics Service has ended. A drop would cost it five seconds.
+		return nil, syscall.ECONNREFUSED
 	case f.verdict == service.Rejected, host != nil && host.troubles.Closed == f.to.Port():
 		return nil, syscall.ECONNREFUSED
 	case f.verdict == service.Dropped, !n.allows(f.client, f.source, f.to, f.kind()):
