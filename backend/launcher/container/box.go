@@ -25,6 +25,8 @@ type box struct {
 	meter *meter
 	// unmeasured is set by a launch, so that even the briefest is followed by a measure.
 	unmeasured atomic.Bool
+	// failures counts the meters that have died since the last reading.
+	failures atomic.Int32
 	// overLimit keeps the sandbox from starting until it is wiped or restored.
 	overLimit atomic.Bool
 	// verdict is why the watchdog stopped the present launch, if it did.

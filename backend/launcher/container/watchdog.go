@@ -19,6 +19,8 @@ const (
 	roundEvery = 2 * time.Second
 	// silence is how long a meter may take over one reading.
 	silence = time.Minute
+	// mostFailures is how many meters in a row may die beside a sandbox that runs.
+	mostFailures = 3
 )
 
 var errUnmeasurable = errors.New("the sandbox was stopped because its files could not be measured")
@@ -90,12 +92,15 @@ func (b *box) watch(ctx context.Context, runs bool) {
 	defer m.close()
 	for {
 		reading, err := m.read()
-		if errors.Is(err, errUnmeasurable) {
-			b.sentence(ctx, err)
-		}
 		if err != nil {
+			// A meter also ends with its sandbox, so one failure says little.
+			if b.runs(ctx) && (b.failures.Add(1) >= mostFailures || errors.Is(err, errUnmeasurable)) {
+				b.failures.Store(0)
+				b.sentence(ctx, errUnmeasurable)
+			}
 			return
 		}
+		b.failures.Store(0)
 		if !b.judge(ctx, m, reading) || !runs || !amongProcesses && !b.runs(ctx) {
 			return
 		}

@@ -82,7 +82,8 @@ func isFromOutside(conn *net.UnixConn) bool {
 		return false
 	}
 	if int(peer.Pid) == os.Getpid() {
-		// gVisor answers with the asker's own credentials, so there no peer can be told apart.
+		// A runtime that emulates the kernel may answer with the asker's own credentials.
+		// No peer can be told apart there, and the supervisor itself never connects.
 		return true
 	}
 	parent, err := (&process.Process{Pid: peer.Pid}).Ppid()

@@ -21,6 +21,8 @@ const (
 	countPerLimit           = 32
 	// leastSize is what any entry counts as, so that the limit also bounds their number.
 	leastSize = 4096
+	// mostOpen is far more files than a cluster keeps open.
+	mostOpen = 100_000
 )
 
 // Meter does as [inside.Meter] says.
@@ -34,7 +36,7 @@ func Meter(ctx context.Context, limit int64, out io.Writer) error {
 		}
 		free := int64(disk.Bavail) * int64(disk.Bsize) //nolint:unconvert // its type depends on the system
 		if time.Since(counted) > countEvery || max(free-last.Free, last.Free-free) > limit/countPerLimit {
-			last = inside.Reading{Used: measure(inside.Volume, limit) + nameless(), Free: free}
+			last = inside.Reading{Used: measure(inside.Volume, limit) + nameless(limit), Free: free}
 			counted = time.Now()
 			if err := json.NewEncoder(out).Encode(last); err != nil {
 				return err
@@ -70,16 +72,25 @@ func measure(root string, limit int64) (used int64) {
 	return used
 }
 
-// nameless returns the space of the volume's files that were deleted while a process has them open.
-func nameless() (used int64) {
+// nameless returns the space of the volume's files that were deleted while a process has
+// them open, or just over limit if too many files are open to look at each.
+func nameless(limit int64) (used int64) {
 	var volume syscall.Stat_t
 	if syscall.Stat(inside.Volume, &volume) != nil {
 		return 0
 	}
-	seen := map[uint64]bool{}
-	open, _ := filepath.Glob("/proc/[0-9]*/fd/*")
-	for _, path := range open {
-		if info, err := os.Stat(path); err == nil {
+	seen, looked := map[uint64]bool{}, 0
+	tables, _ := filepath.Glob("/proc/[0-9]*/fd")
+	for _, table := range tables {
+		open, _ := os.ReadDir(table)
+		if looked += len(open); looked > mostOpen {
+			return limit + 1
+		}
+		for _, entry := range open {
+			info, err := os.Stat(filepath.Join(table, entry.Name()))
+			if err != nil {
+				continue
+			}
 			if file := info.Sys().(*syscall.Stat_t); file.Dev == volume.Dev && file.Nlink == 0 && !seen[file.Ino] {
 				seen[file.Ino] = true
 				used += size(info)
