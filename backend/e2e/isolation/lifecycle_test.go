@@ -86,6 +86,9 @@ func TestLifecycle(t *testing.T) {
 	l.run(t, `cat notes; playground checkpoint list; pgrep -c -x etcd`, "mine", "good", "\n1\n")
 	l.refused(t, `kubectl get configmap early`, "NotFound")
 
+	t.Log("Every process is killed")
+	during(t, func(ctx context.Context) { _, _ = l.try(ctx, `kill -KILL -1`) })
+	l.problem(t, "the supervisor ended with code 137")
 	l.leave()
 	wantError(t, sandbox.Restore("absent"), `there is no checkpoint "absent"`)
 	must(t, fleet.Remove(t.Context(), id))
