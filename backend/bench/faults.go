@@ -79,6 +79,10 @@ func mildTarget(kind wire.FaultKind, status wire.Status) string {
 
 // callAPI sends a value, and replaces it with the answer.
 func callAPI(server datadir.Server, method, path string, value any) error {
+	return exchangeAPI(server, method, path, value, value)
+}
+
+func exchangeAPI(server datadir.Server, method, path string, value, answer any) error {
 	var body bytes.Buffer
 	if method == http.MethodPost {
 		if err := json.NewEncoder(&body).Encode(value); err != nil {
@@ -98,5 +102,5 @@ func callAPI(server datadir.Server, method, path string, value any) error {
 	if err := stream.Failure(response); err != nil {
 		return err
 	}
-	return json.NewDecoder(response.Body).Decode(value)
+	return json.NewDecoder(response.Body).Decode(answer)
 }

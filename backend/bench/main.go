@@ -9,7 +9,8 @@
 // peer listens on every address.
 //
 // With -page or -soak it measures the page in Chromium instead, with -faults how
-// soon each fault acts, and with -labs how soon a lab's step is marked.
+// soon each fault acts, with -labs how soon a lab's step is marked, and with
+// -class how soon learners get their clusters.
 package main
 
 import (
@@ -41,6 +42,7 @@ func main() {
 	soak := flag.Duration("soak", 0, "watch the page's memory under churn for this long instead")
 	faults := flag.Bool("faults", false, "time the start of each fault instead")
 	labs := flag.Bool("labs", false, "time the marking of a lab's steps instead")
+	class := flag.Bool("class", false, "time a class that joins, and the waking of a seat, instead")
 	flag.Parse()
 	var err error
 	switch {
@@ -50,6 +52,8 @@ func main() {
 		err = withProgram(*bin, timeFaults)
 	case *labs:
 		err = withProgram(*bin, timeLabs)
+	case *class:
+		err = withProgram(*bin, timeClass)
 	case *page:
 		err = withProgram(*bin, func(bin string) error { return withPage(bin, true, timePage) })
 	case *soak > 0:

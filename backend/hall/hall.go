@@ -124,6 +124,7 @@ func (h *Hall) Open(ctx context.Context) error {
 			case <-ctx.Done():
 			}
 		}
+		h.dropSpares()
 	})
 	return nil
 }

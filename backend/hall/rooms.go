@@ -9,8 +9,8 @@ import (
 	"controlplane.example/playground/backend/wire"
 )
 
-// removeRetry is the wait after a sandbox could not be removed.
-const removeRetry = 30 * time.Second
+// removeRetry is the wait after a sandbox could not be removed within removeTimeout.
+const removeRetry, removeTimeout = 30 * time.Second, time.Minute
 
 var (
 	asleep = wire.Status{Phase: wire.PhaseAsleep, Problem: "it was idle, and wakes when you return"}
@@ -64,6 +64,16 @@ func (h *Hall) round() {
 	}
 	if len(d.remove)+len(d.sleep)+len(d.unqueue)+len(d.wake) > 0 {
 		h.News.Update(func(count *int) { *count++ })
+	}
+}
+
+func (h *Hall) dropSpares() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, r := range slices.Clone(h.rooms) {
+		if r.place == nil && !r.isRemoved {
+			_ = h.remove(r)
+		}
 	}
 }
 
@@ -154,11 +164,12 @@ func (h *Hall) remove(r *room) error {
 	return nil
 }
 
-// removeSandbox tries until the hall closes. The next server finishes the job.
+// removeSandbox tries at least once, and then until the hall closes. The next server finishes the job.
 func (h *Hall) removeSandbox(id string) {
 	for {
-		err := h.Fleet.Remove(h.life, id)
-		if err == nil {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(h.life), removeTimeout)
+		err := h.Fleet.Remove(ctx, id)
+		if cancel(); err == nil {
 			err = h.Store.Removed(id)
 		}
 		if err == nil || h.life.Err() != nil {
