@@ -19,6 +19,8 @@ type historian struct {
 	// quietUntil ends start-up, before which whatever no learner set off is
 	// background. It is zero until the cluster is ready.
 	quietUntil time.Time
+	// isInLab has a client's request end that time.
+	isInLab    bool
 	heartbeats uint64
 }
 
@@ -50,7 +52,7 @@ func (h *historian) record(it *item) {
 }
 
 func (h *historian) recordRequest(r *tap.Request, revision int64, change *wire.Change) {
-	shared := wire.Event{Time: r.Received, Request: r.ID, Root: r.ID, Verb: r.Verb, Subresource: r.Subresource, Client: r.Client}
+	shared := wire.Event{Time: r.Received, Request: r.ID, Root: r.ID, Verb: r.Verb, Subresource: r.Subresource, Client: r.Client, Command: r.Command}
 	object := r.Object
 	shared.Object = &object
 	shared.Actor, shared.Component = ActorOf(r.User)
@@ -62,6 +64,8 @@ func (h *historian) recordRequest(r *tap.Request, revision int64, change *wire.C
 		}
 		h.attribute(&shared, h.causes.ofRequest(r, shared.Actor, shared.Component, h.endpointsOf(r, change)))
 		shared.Background = shared.Background || isBookkeeping(r, shared.Component)
+	} else if began := r.Stages[0].Time; h.isInLab && began.Before(h.quietUntil) {
+		h.quietUntil = began
 	}
 	for i, stage := range r.Stages {
 		e := shared
