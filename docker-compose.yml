@@ -34,6 +34,8 @@ services:
       - --seats=${PLAYGROUND_SEATS:-0}
       - --trusted-proxy=${PLAYGROUND_PROXY:-}
       - --oci-runtime=${PLAYGROUND_OCI_RUNTIME:-}
+      - --pods=${PLAYGROUND_PODS:-docker}
+      - --allow-image=${PLAYGROUND_ALLOW_IMAGES:-nginx,busybox,alpine}
     ports: ["${PLAYGROUND_BIND:-0.0.0.0}:${PLAYGROUND_PORT:-7480}:7480"]
     volumes:
       - class:/var/lib/playground

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"log/slog"
+	"sync"
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -11,6 +13,7 @@ import (
 	sandboxes "controlplane.example/playground/backend/launcher"
 	"controlplane.example/playground/backend/launcher/container"
 	"controlplane.example/playground/backend/runtime/docker"
+	"controlplane.example/playground/backend/runtime/remote/broker"
 	"controlplane.example/playground/backend/wire"
 )
 
@@ -19,6 +22,11 @@ type fleetOptions struct {
 	mode                  string
 	config                container.Config
 	memory, disk, reserve resource.QuantityValue
+
+	pods                 string
+	images               []string
+	podsCPUs             float64
+	podsMemory, podsDisk resource.QuantityValue
 }
 
 func (o *fleetOptions) register(flags *pflag.FlagSet) {
@@ -34,17 +42,26 @@ func (o *fleetOptions) register(flags *pflag.FlagSet) {
 	size(&o.memory, "seat-memory", container.DefaultMemory, "the most memory of one sandbox")
 	size(&o.disk, "seat-disk", container.DefaultDisk, "the most disk of one sandbox")
 	size(&o.reserve, "disk-reserve", container.DefaultReserve, "the disk that is kept free")
+
+	flags.StringVar(&o.pods, "pods", "docker", "what runs a class's pods: docker or sim; the demo's are always simulated")
+	flags.StringSliceVar(&o.images, "allow-image", broker.DefaultImages, "a repository, or one tag of it, that pods may run besides the demo app; may be repeated, and replaces the default")
+	flags.Float64Var(&o.podsCPUs, "pods-cpus", float64(broker.DefaultLimits.MilliCPU)/1000, "the most that the CPU limits of one seat's containers may add up to")
+	size(&o.podsMemory, "pods-memory", broker.DefaultLimits.Memory, "the most that the memory limits of one seat's containers may add up to")
+	size(&o.podsDisk, "pods-disk", broker.DefaultLimits.Disk, "the most disk of one seat's pods, and again of its persistent volumes")
 }
 
 func (o *fleetOptions) check() error {
 	if o.mode != string(wire.ModeClass) && o.mode != string(wire.ModeDemo) {
 		return fmt.Errorf("--mode %s is neither class nor demo", o.mode)
 	}
+	if o.pods != "docker" && o.pods != "sim" {
+		return fmt.Errorf("--pods %s is neither docker nor sim", o.pods)
+	}
 	return nil
 }
 
 // fleet returns one that can start sandboxes now.
-func (o *fleetOptions) fleet(ctx context.Context, _ datadir.Dir, instance string) (sandboxes.Fleet, machine, error) {
+func (o *fleetOptions) fleet(ctx context.Context, dir datadir.Dir, instance string) (sandboxes.Fleet, machine, error) {
 	config := o.config
 	config.Instance, config.Memory, config.Disk, config.Reserve = instance, o.memory.Value(), o.disk.Value(), o.reserve.Value()
 	var err error
@@ -55,11 +72,45 @@ func (o *fleetOptions) fleet(ctx context.Context, _ datadir.Dir, instance string
 	if err != nil {
 		return nil, found, err
 	}
-	fleet, err := container.New(config)
+	fleet, err := o.newFleet(config, dir)
 	if err == nil {
 		err = fleet.Check(ctx)
 	}
 	return fleet, found, err
+}
+
+func (o *fleetOptions) newFleet(config container.Config, dir datadir.Dir) (sandboxes.Fleet, error) {
+	if o.pods == "sim" || o.mode == string(wire.ModeDemo) {
+		return container.New(config)
+	}
+	if config.Runtime != "" {
+		slog.Warn("Pods do not use --oci-runtime; with --pods sim, nothing of a learner's runs outside it", "runtime", config.Runtime)
+	}
+	limits := broker.Limits{Memory: o.podsMemory.Value(), MilliCPU: int64(o.podsCPUs * 1000), Disk: o.podsDisk.Value()}
+	host, err := broker.Docker(config.Host, config.Instance, dir.PodArchives(), limits)
+	if err != nil {
+		return nil, err
+	}
+	pods, err := broker.New(host, limits, o.images)
+	if err != nil {
+		return nil, err
+	}
+	config.Pods = pods
+	fleet, err := container.New(config)
+	return brokered{fleet, pods}, err
+}
+
+// brokered is a fleet whose pods need looking after too.
+type brokered struct {
+	sandboxes.Fleet
+	pods *broker.Broker
+}
+
+func (b brokered) Run(ctx context.Context) {
+	var both sync.WaitGroup
+	defer both.Wait()
+	both.Go(func() { b.pods.Run(ctx) })
+	b.Fleet.Run(ctx)
 }
 
 // What an awake sandbox takes in a lab, and what is left to the system. docs/performance.md has the figures.

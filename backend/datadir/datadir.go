@@ -64,6 +64,9 @@ func (d Dir) SharedDatabase(mode string) string {
 	return filepath.Join(string(d), "playground-"+mode+".db")
 }
 
+// PodArchives is where the persistent volumes of a class's sleeping seats rest.
+func (d Dir) PodArchives() string { return filepath.Join(string(d), "playground-volumes") }
+
 // Instance returns the name under which the directory's sandboxes are known to an engine.
 // The directory must be claimed.
 func (d Dir) Instance() (string, error) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -18,6 +19,19 @@ func ArchivePath(dir, store string) (string, error) {
 		return "", fmt.Errorf("the store name %q is not a DNS label", store)
 	}
 	return filepath.Join(dir, store+".tar"), nil
+}
+
+// Archives returns the size of each archive in dir, by its store's name. A dir that cannot be read has none.
+func Archives(dir string) map[string]int64 {
+	sizes := map[string]int64{}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		store, isArchive := strings.CutSuffix(entry.Name(), ".tar")
+		if info, err := entry.Info(); isArchive && err == nil {
+			sizes[store] = info.Size()
+		}
+	}
+	return sizes
 }
 
 // WriteArchive replaces an archive whole, or not at all.

@@ -45,6 +45,9 @@ type Runtime interface {
 // ErrOffline is wrapped by the error of a pull that got no answer from its registry.
 var ErrOffline = errors.New("the registry cannot be reached")
 
+// ErrNotAllowed is wrapped by the error of any call that names an image which the runtime may not use.
+var ErrNotAllowed = errors.New("the image is not allowed")
+
 // Info describes a runtime.
 type Info struct {
 	// Name is the scheme of its container IDs, as in "sim://4f2a".

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"controlplane.example/playground/backend/runtime/docker"
+	"controlplane.example/playground/backend/runtime/remote"
 	"controlplane.example/playground/backend/runtime/sim"
 )
 
@@ -23,7 +25,7 @@ import (
 const sweepTimeout = time.Minute
 
 func (s *sandbox) runtimeName() string {
-	if s.DockerHost != "" {
+	if s.DockerHost != "" || s.Broker != "" {
 		return "docker"
 	}
 	return "sim"
@@ -32,7 +34,7 @@ func (s *sandbox) runtimeName() string {
 // podsPerNode lets the scheduler, not the engine's cap on containers, be the first
 // to say that three workers are full.
 func (s *sandbox) podsPerNode() int64 {
-	if s.DockerHost != "" {
+	if s.runtimeName() == "docker" {
 		return docker.MaxContainers / 3
 	}
 	return 110
@@ -67,7 +69,23 @@ func (t tenancy) config(dir string) docker.Config {
 	return docker.Config{Host: t.Host, Instance: fmt.Sprintf("%.6x", sha256.Sum256([]byte(t.Salt+dir))), ArchiveDir: archiveDir(dir)}
 }
 
+// awaitBroker leaves the stores, and what a crash left, to the server.
+func (s *sandbox) awaitBroker() error {
+	listener, err := net.Listen("unix", s.Broker)
+	if err != nil {
+		return err
+	}
+	engine := remote.New()
+	go engine.Listen(listener)
+	s.engine = engine
+	s.own(engine)
+	return nil
+}
+
 func (s *sandbox) startEngine() error {
+	if s.Broker != "" {
+		return s.awaitBroker()
+	}
 	t, crashed := readTenancy(s.Dir)
 	if t.Wiped {
 		_ = sweep(s.Dir)

@@ -20,7 +20,7 @@ type Hall struct{ *Playground }
 
 var hallLine = regexp.MustCompile(`(?m)^Ready: ((https?://[^/\s]+)(?:/desk\?token=(\S+))?)\n`)
 
-// StartHall serves a class, unless the flags say otherwise, with no spares. All that it has made
+// StartHall serves a class, unless the flags say otherwise, with no spares and simulated pods. All that it has made
 // in the engine is removed when the test ends.
 func StartHall(t testing.TB, dir string, flags ...string) Hall {
 	t.Helper()
@@ -30,7 +30,7 @@ func StartHall(t testing.TB, dir string, flags ...string) Hall {
 			RemoveInstance(t, string(instance))
 		}
 	})
-	h := Hall{spawn(t, Binary, dir, append([]string{"serve", "--addr", "127.0.0.1:0", "--image", image, "--spares", "0", "--disk-reserve", "1Mi"}, flags...))}
+	h := Hall{spawn(t, Binary, dir, append([]string{"serve", "--addr", "127.0.0.1:0", "--image", image, "--spares", "0", "--pods", "sim", "--disk-reserve", "1Mi"}, flags...))}
 	t.Cleanup(h.Stop)
 	Eventually(t, func() error { return h.ReadLink(h.Output()) })
 	return h

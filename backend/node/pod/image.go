@@ -35,6 +35,8 @@ func (w *Worker) ensureImage(c *container) *runtime.Image {
 	switch present, err := w.cfg.Runtime.Image(w.wanted, image); {
 	case w.wanted.Err() != nil:
 		return nil
+	case errors.Is(err, runtime.ErrNotAllowed) && policy != v1.PullNever:
+		// The pull is refused too, and backs off as it would for an image that a registry denies.
 	case err != nil:
 		return unusable(events.FailedToInspectImage, reasonInspectError, fmt.Sprintf("Failed to inspect image %q: %v", image, err))
 	case present != nil:

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/docker/docker/client"
+	"golang.org/x/time/rate"
 
 	"controlplane.example/playground/backend/runtime"
 	"controlplane.example/playground/backend/runtime/docker/builtin"
@@ -39,11 +40,22 @@ type Config struct {
 	Instance string
 	// ArchiveDir is where stores rest while no engine runs.
 	ArchiveDir string
+
+	// The rest are optional, and for pods whose owner is not trusted with the machine.
+
+	// Tighten has the last word on each container.
+	Tighten func(*confine.Container)
+	// Packets paces what all pods send, since this process is their router.
+	Packets *rate.Limiter
+	// ArchiveRoom bounds the bytes of all archives. A store that does not fit stays a volume.
+	ArchiveRoom int64
 }
 
 // Engine implements [runtime.Engine].
 type Engine struct {
 	instance    string
+	tighten     func(*confine.Container)
+	packets     *rate.Limiter
 	client      *client.Client
 	pause, demo *builtin.Image
 	stores      *store.Keeper
@@ -94,13 +106,14 @@ func newEngine(ctx context.Context, config Config) (*Engine, error) {
 	}
 	e := &Engine{
 		instance: config.Instance, client: c, pause: builtin.Pause(), demo: builtin.Demo(),
+		tighten: config.Tighten, packets: config.Packets,
 		sweeping: make(chan struct{}, 1), starting: make(chan struct{}, maxStarting),
 		podPlaces: make(chan struct{}, MaxContainers), containerPlaces: make(chan struct{}, MaxContainers),
 		sandboxes: map[*sandbox]struct{}{},
 	}
 	e.life, e.end = context.WithCancel(context.WithoutCancel(ctx))
 	e.stores = &store.Keeper{
-		Engine: c, Instance: config.Instance, ArchiveDir: config.ArchiveDir,
+		Engine: c, Instance: config.Instance, ArchiveDir: config.ArchiveDir, Room: config.ArchiveRoom,
 		Image: e.pause, Create: e.create, Discard: e.discard,
 	}
 	return e, nil
@@ -127,6 +140,9 @@ func (e *Engine) create(ctx context.Context, c confine.Container) (string, error
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
+	if e.tighten != nil {
+		e.tighten(&c)
+	}
 	created, err := e.client.ContainerCreate(ctx, &c.Config, &c.Host, nil, nil, c.Name)
 	return created.ID, plain(err)
 }

@@ -134,7 +134,7 @@ func (s *sandbox) start(ctx context.Context) error {
 func (s *sandbox) listen(stream types.HijackedResponse) {
 	r, w := io.Pipe()
 	go func() {
-		err := s.link.Serve(r, s.tunnel.Deliver, nil)
+		err := s.link.Serve(r, s.deliver, nil)
 		r.CloseWithError(err)
 		s.end(link.ErrClosed)
 	}()
@@ -144,6 +144,13 @@ func (s *sandbox) listen(stream types.HijackedResponse) {
 		s.end(fmt.Errorf("%w: %s", link.ErrClosed, strings.TrimSpace(string(complaint))))
 	}
 	_ = w.Close()
+}
+
+// deliver holds the pod's link up while the pods send too much.
+func (s *sandbox) deliver(packet []byte) {
+	if pace := s.engine.packets; pace == nil || pace.Wait(s.alive) == nil {
+		s.tunnel.Deliver(packet)
+	}
 }
 
 // opening keeps the first few lines' worth of what is written to it.

@@ -13,6 +13,7 @@ import (
 	"github.com/docker/docker/api/types/volume"
 
 	"controlplane.example/playground/backend/runtime/docker/confine"
+	"controlplane.example/playground/backend/runtime/docker/store"
 )
 
 // Sweep removes all that an instance has in the engine, its stores included. No
@@ -66,7 +67,9 @@ func (e *Engine) sweep(ctx context.Context, archive bool) error {
 	}
 	return each(volumes.Volumes, func(v *volume.Volume) error {
 		if archive {
-			if err := e.stores.Archive(ctx, v); err != nil {
+			if err := e.stores.Archive(ctx, v); errors.Is(err, store.ErrNoRoom) {
+				return nil
+			} else if err != nil {
 				return err
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"sync"
 
@@ -29,12 +30,16 @@ import (
 type Keeper struct {
 	Engine               *client.Client
 	Instance, ArchiveDir string
+	// Room, unless zero, bounds the bytes of all archives.
+	Room int64
 	// Image is for the containers through which files are copied. They never run.
 	Image   *builtin.Image
 	Create  func(context.Context, confine.Container) (id string, err error)
 	Discard func(ctx context.Context, id string) error
 
 	locks sync.Map // of *sync.Mutex, by name
+	// filling is held while an archive is written into what is left of Room.
+	filling sync.Mutex
 }
 
 // with runs f on a store that no other call is working on.
@@ -118,9 +123,37 @@ func (k *Keeper) Archive(ctx context.Context, v *volume.Volume) error {
 				return err
 			}
 			defer func() { _ = content.Close() }()
-			return runtime.WriteArchive(archive, func(w io.Writer) error { return rebase(w, content, porterDir, ".") })
+			return k.save(archive, content)
 		})
 	})
+}
+
+// ErrNoRoom means that a store was not archived, and that its volume is still its home.
+var ErrNoRoom = errors.New("there is no room for its archive")
+
+func (k *Keeper) save(archive string, content io.Reader) error {
+	left := int64(math.MaxInt64)
+	if k.Room > 0 {
+		k.filling.Lock()
+		defer k.filling.Unlock()
+		left = k.Room
+		for _, size := range runtime.Archives(k.ArchiveDir) {
+			left -= size
+		}
+	}
+	return runtime.WriteArchive(archive, func(w io.Writer) error { return rebase(&bounded{w, left}, content, porterDir, ".") })
+}
+
+type bounded struct {
+	to   io.Writer
+	left int64
+}
+
+func (b *bounded) Write(p []byte) (int, error) {
+	if b.left -= int64(len(p)); b.left < 0 {
+		return 0, ErrNoRoom
+	}
+	return b.to.Write(p)
 }
 
 // Remove deletes a store that no pod mounts, and its archive.
