@@ -41,7 +41,7 @@ spec:
 ---
 apiVersion: v1
 kind: Service
-metadata: {name: web}
+metadata: {name: site}
 spec: {selector: {app: web}, ports: [{port: 80}]}
 `
 
@@ -81,15 +81,15 @@ func TestASeatRunsRealPodsThatReachNothingElse(t *testing.T) {
 	two.AwaitPhase(t, wire.PhaseReady)
 	run(t, two, "kubectl run theirs --image=playground/demo", "created")
 
-	retried(t, one, inPod(`echo kept-$((6*7)) > /pages/index.html; wget -qO- web`), "kept-42")
-	retried(t, one, "kubectl events --for pod/other | grep allowed", "Failed.*the image is not allowed on this server, which runs only playground/demo, nginx, busybox, alpine")
-	retried(t, one, "kubectl get pod other | grep Pull", "ErrImagePull|ImagePullBackOff")
+	retried(t, one, inPod(`echo kept-$((6*7)) > /pages/index.html; wget -qO- site`), "kept-42")
+	retried(t, one, "kubectl events --for pod/other | grep --color=never allowed", "Failed.*the image is not allowed on this server, which runs only playground/demo, nginx, busybox, alpine")
+	retried(t, one, "kubectl get pod other | grep --color=never Pull", "ErrImagePull|ImagePullBackOff")
 
 	theirs := retried(t, two, `kubectl get --raw /api/v1/namespaces/default/pods/theirs:8080/proxy/ && kubectl get pod theirs -o jsonpath='at={.status.podIP};'`, `at=([\d.]+);`)[1]
 	// The last address is the seat's own, and shows that the others were asked properly.
 	port := listener.Listener.Addr().(*net.TCPAddr).Port
 	run(t, one, inPod(fmt.Sprintf(
-		`echo found:$(ls -A /host; cat %s; find / -type s; for to in 127.0.0.1:%d %s:8080 web; do timeout 10 wget -qO- $to; done):$((1+1))`,
+		`echo found:$(ls -A /host; cat %s; find / -type s; for to in 127.0.0.1:%d %s:8080 site; do timeout 10 wget -qO- $to; done):$((1+1))`,
 		canary, port, theirs)), `found:kept-42:2`)
 	if calls.Load() > 0 {
 		t.Error("a pod reached a listener on the host")
@@ -100,7 +100,7 @@ func TestASeatRunsRealPodsThatReachNothingElse(t *testing.T) {
 	one = h.As(one.Token)
 	one.Send(t, "/api/wake", nil, nil)
 	one.AwaitPhase(t, wire.PhaseReady)
-	retried(t, one, inPod("wget -qO- web"), "kept-42")
+	retried(t, one, inPod("wget -qO- site"), "kept-42")
 
 	var seats []string
 	for _, learner := range h.Desk(t, class.Plan.ID).Learners {

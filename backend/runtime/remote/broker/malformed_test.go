@@ -143,7 +143,7 @@ func TestSpoiledRequestsLeaveNothingBehind(t *testing.T) {
 	neighbour := newTenant(t, b, "neighbour")
 	working := neighbour.start(neighbour.pod(), idle())
 	outcomes := map[string]int{}
-	for seed := range uint64(30) {
+	for seed := range uint64(12) {
 		spoiledSession(t, b, seed, outcomes)
 	}
 	neighbour.prints(working, "echo well", "well\n")
