@@ -483,7 +483,7 @@ func transport() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 31, "<div class=\"transport\"><button id=\"narration\" class=\"narration\" type=\"button\" title=\"Open its record\" disabled><span class=\"free-only\">Press <b>Apply</b> below, and watch your manifest cross a real Kubernetes control plane.</span> <span class=\"lab-only\">Each change to the cluster is told here, and a click opens its record.</span></button>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 31, "<div class=\"transport\"><button id=\"narration\" class=\"narration\" type=\"button\" title=\"Open its record\" disabled><span class=\"free-only owner-only\">Press <b>Apply</b> below, and watch your manifest cross a real Kubernetes control plane.</span> <span class=\"lab-only\">Each change to the cluster is told here, and a click opens its record.</span></button>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -9,7 +9,7 @@ package web
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-func topBar() templ.Component {
+func topBar(setting Setting) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -34,7 +34,20 @@ func topBar() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<button id=\"labs\" class=\"button\" type=\"button\" data-act=\"catalogue\" data-icon=\"flask\" aria-haspopup=\"dialog\" title=\"Guided labs\">Labs</button><nav class=\"view-tabs\" aria-label=\"Views\"><button type=\"button\" data-view=\"cluster\" aria-keyshortcuts=\"1\" aria-pressed=\"true\">Cluster</button> <button type=\"button\" data-view=\"waterfall\" aria-keyshortcuts=\"2\" aria-pressed=\"false\">Waterfall</button> <button type=\"button\" data-view=\"etcd\" aria-keyshortcuts=\"3\" aria-pressed=\"false\">etcd</button> <button type=\"button\" data-view=\"signals\" aria-keyshortcuts=\"4\" aria-pressed=\"false\">Signals</button></nav><span class=\"spacer\"></span> <span class=\"tag\" data-runtime=\"sim\" hidden title=\"The control plane is real. No image is pulled and no process runs for a pod. Start with --runtime docker for real containers.\">Containers are simulated</span> <span class=\"tag real\" data-runtime=\"docker\" hidden title=\"Each pod runs real containers from real images, in your Docker engine.\">Containers run in Docker</span> <span id=\"health\" class=\"pill\" role=\"status\" data-tone=\"busy\"><i class=\"mark\"></i><span id=\"health-text\">Connecting</span></span> <button id=\"step-mode\" class=\"button\" type=\"button\" data-icon=\"step\" aria-keyshortcuts=\"S\" title=\"Hold the cluster's writes, and release one at a time (S)\" disabled>Step mode</button> <button id=\"break\" class=\"button\" type=\"button\" data-icon=\"bolt\" aria-keyshortcuts=\"B\" disabled>Break</button> <button id=\"toggle-timeline\" class=\"button\" type=\"button\" data-icon=\"list\" aria-keyshortcuts=\"T\" title=\"Every step as text (T)\">Timeline</button> <button id=\"open-menu\" class=\"button square\" type=\"button\" data-icon=\"more\" popovertarget=\"menu\" aria-label=\"More\" title=\"More\"></button>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<button id=\"labs\" class=\"button\" type=\"button\" data-act=\"catalogue\" data-icon=\"flask\" aria-haspopup=\"dialog\" title=\"Guided labs\">Labs</button><nav class=\"view-tabs\" aria-label=\"Views\"><button type=\"button\" data-view=\"cluster\" aria-keyshortcuts=\"1\" aria-pressed=\"true\">Cluster</button> <button type=\"button\" data-view=\"waterfall\" aria-keyshortcuts=\"2\" aria-pressed=\"false\">Waterfall</button> <button type=\"button\" data-view=\"etcd\" aria-keyshortcuts=\"3\" aria-pressed=\"false\">etcd</button> <button type=\"button\" data-view=\"signals\" aria-keyshortcuts=\"4\" aria-pressed=\"false\">Signals</button></nav><span class=\"spacer\"></span> <span class=\"tag\" data-runtime=\"sim\" hidden title=\"")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		var templ_7745c5c3_Var2 string
+		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(simulated(setting)).Resolve(ctx)
+		if templ_7745c5c3_Err != nil {
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `topbar.templ`, Line: 14, Col: 72}
+		}
+		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "\">Containers are simulated</span> <span class=\"tag real\" data-runtime=\"docker\" hidden title=\"Each pod runs real containers from real images, in a Docker engine.\">Containers run in Docker</span> <span id=\"health\" class=\"pill\" role=\"status\" data-tone=\"busy\"><i class=\"mark\"></i><span id=\"health-text\">Connecting</span></span> <button id=\"step-mode\" class=\"button\" type=\"button\" data-icon=\"step\" aria-keyshortcuts=\"S\" title=\"Hold the cluster's writes, and release one at a time (S)\" disabled>Step mode</button> <button id=\"break\" class=\"button\" type=\"button\" data-icon=\"bolt\" aria-keyshortcuts=\"B\" disabled>Break</button> <button id=\"toggle-timeline\" class=\"button\" type=\"button\" data-icon=\"list\" aria-keyshortcuts=\"T\" title=\"Every step as text (T)\">Timeline</button> <button id=\"open-menu\" class=\"button square\" type=\"button\" data-icon=\"more\" popovertarget=\"menu\" aria-label=\"More\" title=\"More\"></button>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -42,12 +55,20 @@ func topBar() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "</header>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "</header>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		return nil
 	})
+}
+
+func simulated(setting Setting) string {
+	const fact = "The control plane is real. No image is pulled and no process runs for a pod."
+	if setting.isShared() {
+		return fact
+	}
+	return fact + " Start with --runtime docker for real containers."
 }
 
 func menu() templ.Component {
@@ -67,7 +88,40 @@ func menu() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<div id=\"menu\" class=\"menu\" popover><button id=\"add-worker\" type=\"button\" data-icon=\"plus\" disabled>Add a worker…</button> <button id=\"checkpoints\" type=\"button\" data-icon=\"flag\" disabled>Checkpoints…</button> <button id=\"reset\" type=\"button\" data-icon=\"reset\" disabled>Reset the cluster…</button><hr><label>Theme <select id=\"theme\" data-setting=\"theme\" autocomplete=\"off\"><option value=\"\">As the system</option> <option value=\"light\">Light</option> <option value=\"dark\">Dark</option></select></label> <label>Size <select id=\"size\" data-setting=\"size\" autocomplete=\"off\"><option value=\"\">Normal</option> <option value=\"presenter\">Presenter</option></select></label> <label>Motion <select id=\"motion\" data-setting=\"motion\" autocomplete=\"off\"><option value=\"\">As the system</option> <option value=\"reduced\">Reduced</option></select></label><hr><button type=\"button\" data-toggle=\"dock\" data-icon=\"down\" aria-keyshortcuts=\"D\">Show or hide the editor and terminal</button> <button type=\"button\" data-act=\"glossary\" data-icon=\"list\">Glossary…</button> <button class=\"open-help\" type=\"button\" data-icon=\"help\" aria-keyshortcuts=\"?\">Legend and keys</button><p id=\"versions\" class=\"muted versions\"></p></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<div id=\"menu\" class=\"menu\" popover><button id=\"add-worker\" type=\"button\" data-icon=\"plus\" disabled>Add a worker…</button> <button id=\"checkpoints\" type=\"button\" data-icon=\"flag\" disabled>Checkpoints…</button> <button id=\"reset\" type=\"button\" data-icon=\"reset\" disabled>Reset the cluster…</button><hr>")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = appearance().Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<hr><button type=\"button\" data-toggle=\"dock\" data-icon=\"down\" aria-keyshortcuts=\"D\">Show or hide the editor and terminal</button> <button type=\"button\" data-act=\"glossary\" data-icon=\"list\">Glossary…</button> <button class=\"open-help\" type=\"button\" data-icon=\"help\" aria-keyshortcuts=\"?\">Legend and keys</button><p id=\"versions\" class=\"muted versions\"></p></div>")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		return nil
+	})
+}
+
+func appearance() templ.Component {
+	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
+		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
+			return templ_7745c5c3_CtxErr
+		}
+		templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
+		if !templ_7745c5c3_IsBuffer {
+			defer func() {
+				templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err == nil {
+					templ_7745c5c3_Err = templ_7745c5c3_BufErr
+				}
+			}()
+		}
+		ctx = templ.InitializeContext(ctx)
+		ctx = templ.ClearChildren(ctx)
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<label>Theme <select id=\"theme\" data-setting=\"theme\" autocomplete=\"off\"><option value=\"\">As the system</option> <option value=\"light\">Light</option> <option value=\"dark\">Dark</option></select></label> <label>Size <select id=\"size\" data-setting=\"size\" autocomplete=\"off\"><option value=\"\">Normal</option> <option value=\"presenter\">Presenter</option></select></label> <label>Motion <select id=\"motion\" data-setting=\"motion\" autocomplete=\"off\"><option value=\"\">As the system</option> <option value=\"reduced\">Reduced</option></select></label>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

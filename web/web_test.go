@@ -9,9 +9,11 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/a-h/templ"
 
+	"controlplane.example/playground/backend/wire"
 	"controlplane.example/playground/web"
 )
 
@@ -44,8 +46,21 @@ func TestPagesLinkOnlyToAssetsThatAreCachedForGood(t *testing.T) {
 			t.Errorf("%s: status %d, headers %v", link[1], w.Code, w.Header())
 		}
 	}
+	for _, mode := range []wire.Mode{wire.ModeClass, wire.ModeDemo} {
+		html += render(t, web.Page("n", web.Setting{Mode: mode})) + render(t, web.EntrancePage("n", web.Entrance{Mode: mode}))
+	}
+	html += render(t, web.DeskPage("n"))
 	if inline := regexp.MustCompile(`<style| style=| on[a-z]+=|<script[^>]*>[^<]`).FindString(html); inline != "" {
 		t.Errorf("the markup has %q, which the content security policy refuses", inline)
+	}
+}
+
+func TestTheLandingPageFramesOnlyARecordingThatExists(t *testing.T) {
+	for _, has := range []bool{true, false} {
+		html := render(t, web.EntrancePage("n", web.Entrance{Mode: wire.ModeDemo, Limit: 90 * time.Minute, Idle: time.Hour, HasShowing: has}))
+		if strings.Contains(html, `src="/showing"`) != has || !strings.Contains(html, "90 minutes") || !strings.Contains(html, "1 hour without") {
+			t.Errorf("with a recording: %v\n%s", has, html)
+		}
 	}
 }
 

@@ -61,10 +61,15 @@ type action func(context.Context, *hall.Place) error
 func (s *School) action(class store.Class, order wire.Order) (action, error) {
 	switch text := strings.TrimSpace(order.Text); order.Kind {
 	case wire.OrderMove:
-		if _, err := s.hall.Shelves.Library().Find(order.Lab); err != nil {
+		found, err := s.hall.Shelves.Library().Find(order.Lab)
+		if err != nil {
 			return nil, err
 		}
-		return update(func(seat *store.Seat) { seat.Assigned = order.Lab }), s.change(order.Class, func(c *store.Class) {
+		move := update(func(seat *store.Seat) {
+			seat.Assigned = order.Lab
+			seat.Tell("Your instructor has moved you to the lab “" + found.Title + "”.")
+		})
+		return move, s.change(order.Class, func(c *store.Class) {
 			if !offers(*c, order.Lab) {
 				c.Plan.Labs = append(slices.Clone(c.Plan.Labs), order.Lab)
 			}

@@ -192,6 +192,7 @@ func (s *School) Presence(p *hall.Place) wire.Presence {
 	record := p.Record()
 	class, _ := s.Class(record.Class)
 	presence.Link, presence.Class, presence.Presenting = s.seatLink(record), class.Plan.Name, class.Plan.Presenting
+	presence.Held = p.Course.IsHeld()
 	return presence
 }
 

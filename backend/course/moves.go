@@ -37,13 +37,13 @@ func (c *Course) move(ctx context.Context, index int, do func(progress, *lab.Ste
 
 // Next begins the step after one that has passed.
 func (c *Course) Next(ctx context.Context, move wire.LabMove) (wire.LabMove, error) {
-	return move, c.move(ctx, move.Step, func(p progress, step *lab.Step, place site) error {
+	return move, c.move(ctx, move.Step, func(p progress, _ *lab.Step, place site) error {
 		switch {
 		case !p.isPassed():
 			return errors.New("this step has not passed yet")
 		case p.isComplete():
 			return errors.New("the lab is complete")
-		case step.Kind == wire.KindPredict && c.Holds != nil && c.Holds(p.lab, step):
+		case c.holds(p):
 			return errors.New("your instructor is collecting predictions; go on once they have shown them")
 		}
 		c.halt()

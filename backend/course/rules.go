@@ -17,6 +17,17 @@ type Rules struct {
 	Holds func(l *lab.Lab, step *lab.Step) bool
 }
 
+// IsHeld reports whether the learner has made a prediction, and must wait there.
+func (c *Course) IsHeld() bool { return c.holds(c.progress()) }
+
+func (c *Course) holds(p progress) bool {
+	if c.Holds == nil || !p.isPassed() || p.isComplete() {
+		return false
+	}
+	step := p.lesson.Steps[p.index()]
+	return step.Kind == wire.KindPredict && c.Holds(p.lab, step)
+}
+
 // library returns the labs that are on offer.
 func (c *Course) library() *lab.Library {
 	library := *c.Shelves.Library()

@@ -22,7 +22,7 @@ func (s *shared) routeEntrance() {
 		if s.placeOf(r) != nil {
 			serveWorkbench(w, r, web.Setting{Mode: s.Mode})
 		} else {
-			s.serveEntrance(w, r, http.StatusOK, web.Entrance{})
+			s.serveEntrance(w, r, http.StatusOK, web.Entrance{Left: r.URL.Query().Get("left")})
 		}
 	})
 	s.handle("GET /seat/{token}", func(w http.ResponseWriter, r *http.Request) {
@@ -52,7 +52,8 @@ func (s *shared) routeEntrance() {
 }
 
 func (s *shared) serveEntrance(w http.ResponseWriter, r *http.Request, code int, entrance web.Entrance) {
-	entrance.Mode, entrance.Limit = s.Mode, s.Hall.Limit
+	showing, _ := s.showing.Get()
+	entrance.Mode, entrance.Limit, entrance.Idle, entrance.HasShowing = s.Mode, s.Hall.Limit, s.Hall.Idle, showing != nil
 	servePage(w, r, code, func(nonce string) templ.Component { return web.EntrancePage(nonce, entrance) })
 }
 

@@ -83,6 +83,7 @@ func (s *shared) presences(ctx context.Context, p *hall.Place) iter.Seq[wire.Pre
 		for told := new(wire.Presence); ; {
 			_, hallNews := s.Hall.News.Get()
 			_, classNews := s.School.Classes.Get()
+			_, labNews := p.Course.State.Get()
 			isLast := ctx.Err() != nil
 			if presence := s.School.Presence(p); !reflect.DeepEqual(&presence, told) {
 				told = new(presence)
@@ -96,6 +97,7 @@ func (s *shared) presences(ctx context.Context, p *hall.Place) iter.Seq[wire.Pre
 			select {
 			case <-hallNews:
 			case <-classNews:
+			case <-labNews:
 			case <-ctx.Done():
 			}
 		}
@@ -115,9 +117,9 @@ func (s *shared) routeFollower() {
 			http.Redirect(w, r, "/", http.StatusSeeOther)
 			return
 		}
-		serveWorkbench(w, r, web.Setting{Mode: s.Mode, Base: "/follow", Viewing: "Presenter"})
+		serveWorkbench(w, r, web.Setting{Mode: s.Mode, Base: web.FollowBase, Viewing: "your instructor"})
 	})
-	s.view("/follow", func(w http.ResponseWriter, r *http.Request, serve func(*hall.Place, *http.Request)) {
+	s.view(web.FollowBase, func(w http.ResponseWriter, r *http.Request, serve func(*hall.Place, *http.Request)) {
 		s.asLearner(func(p *hall.Place, w http.ResponseWriter, r *http.Request) {
 			shown := presenter(p)
 			if shown == nil {

@@ -41,6 +41,8 @@ type Presence struct {
 	// Presenter is true of the instructor's own seat, and Presenting while the class may follow that.
 	Presenter  bool `json:"presenter,omitempty"`
 	Presenting bool `json:"presenting,omitempty"`
+	// Held is true at a prediction that the learner may leave only once the instructor has revealed it.
+	Held bool `json:"held,omitempty"`
 	// Notices are the instructor's latest messages, oldest first.
 	Notices []Notice `json:"notices,omitempty"`
 	// Ends is when a demo seat is deleted, and Now the server's time.

@@ -2,8 +2,7 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
-const { metafile, outputFiles } = await build({
-  entryPoints: { main: "src/main.ts", style: "styles/index.css", logo: "styles/logo.svg" },
+const options = {
   outdir: "dist",
   // assets.go lets a browser keep a file with ".hash-" in its name for good.
   chunkNames: "[name].hash-[hash]",
@@ -17,16 +16,21 @@ const { metafile, outputFiles } = await build({
   legalComments: "none",
   metafile: true,
   write: false,
-});
+};
+// Each other page is one file, so that what it shares does not cut the workbench into more.
+const builds = await Promise.all([
+  build({ ...options, entryPoints: { main: "src/main.ts", style: "styles/index.css", logo: "styles/logo.svg" } }),
+  build({ ...options, entryPoints: { desk: "src/desk/main.ts", entrance: "src/entrance.ts" }, splitting: false }),
+]);
+const outputFiles = builds.flatMap((result) => result.outputFiles);
+const inputs = builds.flatMap((result) => Object.keys(result.metafile.inputs));
 
 // The Go package embeds dist/, so it is never left empty.
 const built = new Set(outputFiles.map((file) => file.path.split(/[\\/]/).pop()));
 for (const file of outputFiles) writeFileSync(file.path, file.contents);
 for (const name of readdirSync("dist")) if (!built.has(name)) rmSync(`dist/${name}`);
 
-const packages = new Set(
-  Object.keys(metafile.inputs).flatMap((input) => input.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
-);
+const packages = new Set(inputs.flatMap((input) => input.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []));
 const notices = [...packages].sort().map((dir) => {
   const { name, version, license } = JSON.parse(readFileSync(`${dir}/package.json`, "utf8"));
   const file = readdirSync(dir).find((entry) => /^licen[cs]e/i.test(entry));

@@ -1,9 +1,15 @@
+import { base, isShared } from "./setting";
 import type { Failure, Machine, Target } from "./wire";
+
+/** Where a route of the seat on show is. Any other address stays as it is. */
+export const routed = (path: string): string => (path.startsWith("/api/") ? base + path : path);
+
+const SILENCE = isShared ? "The server does not answer." : "The playground does not answer. Is it still running?";
 
 /** Rejects with a sentence for the learner. */
 export async function call(path: string, init?: RequestInit): Promise<Response> {
-  const response = await fetch(path, init).catch(() => {
-    throw new Error("The playground does not answer. Is it still running?");
+  const response = await fetch(routed(path), init).catch(() => {
+    throw new Error(SILENCE);
   });
   if (response.ok) return response;
   const failure: Partial<Failure> = await response.json().catch(() => ({}));
@@ -33,5 +39,5 @@ export const changeWorker = (task: WorkerTask, machine: Machine): Promise<void> 
 export const setTraffic = (target?: Target): Promise<void> => command("/api/traffic", target ?? {});
 
 export function socket(path: string): WebSocket {
-  return new WebSocket(`${location.protocol === "https:" ? "wss" : "ws"}://${location.host}${path}`);
+  return new WebSocket(new URL(routed(path), location.href).href.replace(/^http/, "ws"));
 }

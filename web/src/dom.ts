@@ -14,10 +14,10 @@ export function el<K extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
-export function button(className: string, onClick: () => void, ...children: Child[]): HTMLButtonElement {
+export function button(className: string, clicked: () => void, ...children: Child[]): HTMLButtonElement {
   const element = el("button", className, ...children);
   element.type = "button";
-  element.addEventListener("click", onClick);
+  element.addEventListener("click", clicked);
   return element;
 }
 
@@ -31,6 +31,23 @@ export function find<T extends Element = HTMLElement>(selector: string, root: Pa
 /** Leaves equal text alone, so that a selection survives and a live region stays quiet. */
 export function setText(element: Element, text: string): void {
   if (element.textContent !== text) element.textContent = text;
+}
+
+/** Sets an element's text, and hides it while there is none. */
+export function say(element: HTMLElement, text: string | undefined): void {
+  element.hidden = !text;
+  setText(element, text ?? "");
+}
+
+export const onClick = (selector: string, action: () => unknown): void =>
+  find(selector).addEventListener("click", action);
+
+/** The content security policy lets no form be sent, so a script takes each over. */
+export function onSubmit(selector: string, action: () => unknown): void {
+  find(selector).addEventListener("submit", (event) => {
+    event.preventDefault();
+    action();
+  });
 }
 
 /** A tone picks both a colour and the shape of the mark inside the element. */

@@ -68,3 +68,20 @@ export const qualified = (namespace: string | undefined, name: string): string =
 export const objectPath = ({ kind, namespace = "", name }: ApiObject): string => `${kind}/${namespace}/${name}`;
 
 export const reason = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** The server's errors are phrases, as Go writes them. */
+export function asSentence(error: unknown): string {
+  const text = reason(error);
+  return text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
+}
+
+/** Such as 4:07 or 1:04:07. */
+export function stopwatch(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  const two = (n: number) => String(n).padStart(2, "0");
+  return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(seconds % 60)}`;
+}
+
+export const hourAndMinute = (time: string | number): string =>
+  new Date(time).toLocaleTimeString("en-GB", { timeStyle: "short" });

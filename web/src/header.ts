@@ -1,16 +1,24 @@
 import { find, setText, type Tone, toned } from "./dom";
 import type { Connection } from "./feed";
+import { isShared, isViewer } from "./setting";
 import type { Status } from "./wire";
 
 type Health = { tone: Tone; label: string; notice?: [title: string, text: string] };
 
+/** The seat's owner is told more, over the whole page. */
+const resting = (text: string): Partial<Health> => (isViewer ? { notice: ["This cluster is not running", text] } : {});
+
 function health(connection: Connection, status: Status | undefined, resetting: boolean, preparing: boolean): Health {
+  if (connection === "gone")
+    return { tone: "skipped", label: "Ended", notice: ["This seat is no longer on show", "It may have been removed."] };
+  if (connection === "signed-out" && isShared)
+    return { tone: "bad", label: "Signed out", notice: ["You are signed out", "Open your link again."] };
   if (connection === "signed-out") {
     const text = "Open the new “Ready:” link from the terminal that runs playground.";
     return { tone: "bad", label: "Signed out", notice: ["The playground was restarted", text] };
   }
   if (connection === "lost") {
-    const text = "Trying again. If playground was stopped, start it again.";
+    const text = isShared ? "Trying again." : "Trying again. If playground was stopped, start it again.";
     return { tone: "retry", label: "Reconnecting", notice: ["The connection was lost", text] };
   }
   if (resetting) return { tone: "busy", label: "Resetting", notice: ["Starting a new cluster", status?.problem ?? ""] };
@@ -20,6 +28,10 @@ function health(connection: Connection, status: Status | undefined, resetting: b
   switch (status.phase) {
     case "starting":
       return { tone: "busy", label: "Starting", notice: ["Starting the cluster", status.problem ?? ""] };
+    case "asleep":
+      return { tone: "paused", label: "Asleep", ...resting("It wakes when its owner returns.") };
+    case "queued":
+      return { tone: "idle", label: "In the queue", ...resting("It starts as soon as there is room.") };
     case "down":
       return { tone: "bad", label: "Cluster down", notice: ["The cluster is down", status.problem ?? ""] };
     case "degraded":

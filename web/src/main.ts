@@ -5,6 +5,9 @@ import { Labs } from "./lab/labs";
 import { startShortcuts } from "./layout/keys";
 import { startMenu } from "./layout/menu";
 import { Restart } from "./restart/restart";
+import { retries } from "./retry";
+import { startSeat } from "./seat/seat";
+import { hasSeat, isShared, isViewer } from "./setting";
 import { startTour } from "./tour";
 import type { Feed, Status } from "./wire";
 import { Workbench } from "./workbench";
@@ -26,6 +29,7 @@ let status: Status | undefined;
 
 function showState(): void {
   header.show(connection, status);
+  retries.arePaused = isShared && (!status || status.phase === "asleep" || status.phase === "queued");
   restart.showStatus(status);
   const available = connection === "open" && (status?.phase === "ready" || status?.phase === "degraded");
   for (const tool of tools) tool.setAvailable(available);
@@ -57,7 +61,8 @@ follow<Feed>(
   },
 );
 
-new Labs(workbench, (preparing) => header.setPreparing(preparing));
+const labs = new Labs(workbench, (preparing) => header.setPreparing(preparing));
+if (hasSeat) startSeat(({ held = false }) => labs.setHeld(held));
 
 function onApply(): void {
   workbench.replay.dismissRefusal();
@@ -67,7 +72,7 @@ function onApply(): void {
 // A task queued from the first frame runs once that frame is painted.
 requestAnimationFrame(() =>
   setTimeout(() => {
-    void load("#editor", async () => new (await import("./editor/editor")).Editor(onApply));
+    if (!isViewer) void load("#editor", async () => new (await import("./editor/editor")).Editor(onApply));
     void load("#terminal", async () => (await import("./terminal/terminal")).openTerminal());
   }),
 );

@@ -102,6 +102,7 @@ export type Presence = {
   watched?: boolean;
   presenter?: boolean;
   presenting?: boolean;
+  held?: boolean;
   notices?: Notice[];
   ends?: string;
   now?: string;

@@ -4,6 +4,7 @@ import { Panes } from "./layout/panes";
 import { isNodeName } from "./model/events";
 import type { Page, Part } from "./page";
 import { Replay } from "./replay";
+import { isViewer } from "./setting";
 import { ComponentPanel } from "./side/component";
 import { NodePanel } from "./side/node";
 import { ObjectPanel } from "./side/object";
@@ -53,7 +54,7 @@ export class Workbench implements Page {
     find("#step-mode").addEventListener("click", () => {
       const panel = new StepPanel(this.world);
       this.side.open(panel, find("#step-mode"));
-      if (!this.world.steps?.breakpoints?.length) void panel.attempt(setBreakpoints(USUAL_BREAKPOINTS));
+      if (!isViewer && !this.world.steps?.breakpoints?.length) void panel.attempt(setBreakpoints(USUAL_BREAKPOINTS));
     });
     find("#release-next").addEventListener("click", () => {
       // It can lose a race with another page, and then the count corrects itself.

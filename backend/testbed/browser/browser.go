@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"os"
 	"regexp"
 	"slices"
@@ -52,6 +53,14 @@ func OpenOf(t testing.TB, playground *testbed.Playground) *Tab {
 
 func openLink(t testing.TB, link string, more ...chromedp.ExecAllocatorOption) *Tab {
 	t.Helper()
+	p := Visit(t, link, more...)
+	p.WaitUntilUsable()
+	return p
+}
+
+// Visit opens any page, in a browser of its own.
+func Visit(t testing.TB, link string, more ...chromedp.ExecAllocatorOption) *Tab {
+	t.Helper()
 	chromium := testbed.Need(t, "chromium", "chromium-browser", "google-chrome")
 
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
@@ -71,7 +80,6 @@ func openLink(t testing.TB, link string, more ...chromedp.ExecAllocatorOption) *
 	p.watchConsole()
 
 	p.Do(chromedp.Navigate(link))
-	p.WaitUntilUsable()
 	return p
 }
 
@@ -119,6 +127,9 @@ func (p *Tab) isExpected(address, text string) bool {
 		return true
 	}
 	_, expected := p.refusals.Load("/api/" + path)
+	if parsed, err := url.Parse(address); err == nil && !expected {
+		_, expected = p.refusals.Load(parsed.Path)
+	}
 	return expected && strings.Contains(text, "status of 400") || p.relayed.Load() && (strings.Contains(text, "net::ERR_") || strings.HasPrefix(text, "WebSocket connection to"))
 }
 
@@ -156,6 +167,19 @@ func (p *Tab) WaitFor(condition string) {
 	if _, err := chromedp.Run(p.Ctx, poll); err != nil {
 		p.T.Fatalf("waiting for %s: %v\nThe page reads:\n%s", condition, err, strings.Join(strings.Fields(p.Text("body")), " "))
 	}
+}
+
+// WaitForPage waits for a visible match, which may be on a page that the present one has yet to go to.
+func (p *Tab) WaitForPage(selector string) {
+	p.T.Helper()
+	testbed.Eventually(p.T, func() error {
+		text, err := chromedp.Run(p.Ctx, chromedp.Evaluate[string](JS(
+			`document.readyState === "complete" && document.querySelector(%s)?.checkVisibility() ? "" : location.href + " " + document.body?.innerText`, selector)))
+		if err == nil && text != "" {
+			err = fmt.Errorf("no %s in %s", selector, strings.Join(strings.Fields(text), " "))
+		}
+		return err
+	})
 }
 
 // WaitUntilUsable waits for the picture and the editor.

@@ -5,16 +5,12 @@ import type { Part } from "../page";
 import { note } from "../side/parts";
 import type { FaultKind, Status } from "../wire";
 import { FaultForm } from "./form";
-import { groupBy, type Offer, offersOf } from "./offers";
+import { groupBy, likeliest, type Offer, offersOf } from "./offers";
 import { FaultPanel } from "./panel";
 import { StandingList } from "./standing";
 
 /** Fetched for each use, since its targets come and go. */
 const catalogue = (): Promise<FaultKind[]> => get("/api/faults");
-
-/** A worker shows a node's fault best, and does not take the control plane with it. */
-const likeliest = (offers: Offer[]): Offer =>
-  offers.find(({ kind, target }) => kind.layer === "Node" && target.startsWith("node-")) ?? (offers[0] as Offer);
 
 /** The Break button and its dialog. */
 export class Faults implements Part {

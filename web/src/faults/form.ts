@@ -35,6 +35,7 @@ export class FaultForm {
     private offer: Offer,
     offers: Offer[],
     private readonly started: () => void = () => {},
+    private readonly deliver = (fault: Fault): Promise<Fault> => command("/api/break", fault),
   ) {
     const target = select(
       offers.map(({ target }) => target),
@@ -102,7 +103,7 @@ export class FaultForm {
   private send(): Promise<void> {
     const { kind, target } = this.offer;
     return this.outcome.run(this.start, "Starting the fault…", async () => {
-      const fault = await command<Fault>("/api/break", { name: kind.name, target, options: this.values() });
+      const fault = await this.deliver({ name: kind.name, target, options: this.values() });
       if (kind.once) return fault.summary;
       this.started();
       return undefined;

@@ -1,3 +1,4 @@
+import { el } from "../dom";
 import type { FaultKind, Status } from "../wire";
 
 /** One fault on one target. */
@@ -5,6 +6,21 @@ export type Offer = { kind: FaultKind; target: string };
 
 export const offersOf = (kinds: FaultKind[]): Offer[] =>
   kinds.flatMap((kind) => (kind.targets ?? []).map((target) => ({ kind, target })));
+
+/** A worker shows a node's fault best, and does not take the control plane with it. */
+export const likeliest = (offers: Offer[]): Offer =>
+  offers.find(({ kind, target }) => kind.layer === "Node" && target.startsWith("node-")) ?? (offers[0] as Offer);
+
+/** One option for each fault, by layer. Its value is what offersNamed takes. */
+export function faultOptions(offers: Offer[]): HTMLOptGroupElement[] {
+  return [...groupBy(offers, ({ kind }) => kind.layer)].map(([label, group]) => {
+    const names = [...new Set(group.map(({ kind }) => kind.name))];
+    return Object.assign(el("optgroup", "", ...names.map((name) => new Option(name, `${label}/${name}`))), { label });
+  });
+}
+
+export const offersNamed = (offers: Offer[], value: string): Offer[] =>
+  offers.filter(({ kind }) => `${kind.layer}/${kind.name}` === value);
 
 /** Keeps the order in which each key first appears. */
 export function groupBy<T>(items: T[], key: (item: T) => string): Map<string, T[]> {

@@ -4,7 +4,7 @@ import type { Part } from "../page";
 import { note } from "../side/parts";
 import type { FaultKind, Status } from "../wire";
 import { FaultForm } from "./form";
-import { groupBy, type Offer, offersOf, reaches } from "./offers";
+import { faultOptions, type Offer, offersNamed, offersOf, reaches } from "./offers";
 import { StandingList } from "./standing";
 
 /** What is wrong with one component or node, and what can be done to it. */
@@ -45,18 +45,13 @@ export class FaultPanel implements Part {
   private offer(offers: Offer[]): void {
     this.offers = offers;
     this.element.hidden = offers.length === 0;
-    for (const [layer, group] of groupBy(offers, ({ kind }) => kind.layer)) {
-      const names = new Set(group.map(({ kind }) => kind.name));
-      const options = el("optgroup", "", ...[...names].map((name) => new Option(name, `${layer}/${name}`)));
-      options.label = layer;
-      this.picker.append(options);
-    }
+    this.picker.append(...faultOptions(offers));
     this.picker.disabled = false;
     this.showStatus(this.status);
   }
 
   private choose(): void {
-    const offers = this.offers.filter(({ kind }) => `${kind.layer}/${kind.name}` === this.picker.value);
+    const offers = offersNamed(this.offers, this.picker.value);
     const first = offers.find(({ target }) => target === this.name) ?? offers[0];
     const fold = () => {
       this.picker.value = "";

@@ -2,6 +2,7 @@ import { command } from "../api";
 import { find } from "../dom";
 import { follow } from "../feed";
 import { reason } from "../format";
+import { isViewer } from "../setting";
 import type { LabMove, LabStart, LabState } from "../wire";
 import type { Workbench } from "../workbench";
 import { CatalogueDialog } from "./catalogue";
@@ -16,6 +17,8 @@ import { Starter } from "./starter";
 type Act = (target: string, link: HTMLElement) => unknown;
 
 const OFFER = "#lab=";
+/** The acts that change nothing, and so are a viewer's too. */
+const READING = ["glossary", "term", "back", "return", "next", "read-on", "dismiss", "look", "look-again"];
 
 /** Joins the parts of the labs to the server's state, and does what a click on a data-act asks. */
 export class Labs {
@@ -81,6 +84,7 @@ export class Labs {
     this.look = new Look(workbench);
     document.addEventListener("click", ({ target }) => {
       const link = (target as Element).closest<HTMLElement>("[data-act]");
+      if (isViewer && !READING.includes(link?.dataset.act ?? "")) return;
       if (link && link.ariaDisabled !== "true") this.acts[link.dataset.act ?? ""]?.(link.dataset.target ?? "", link);
     });
     document.addEventListener("keydown", (event) => {
@@ -96,6 +100,10 @@ export class Labs {
       (state) => this.receive(state),
       (connection) => this.pane.setConnected(connection === "open"),
     );
+  }
+
+  setHeld(held: boolean): void {
+    this.pane.setHeld(held && !isViewer);
   }
 
   private get labID(): string {
@@ -222,7 +230,7 @@ export class Labs {
   }
 
   private followAddress(): void {
-    if (!location.hash.startsWith(OFFER)) return;
+    if (isViewer || !location.hash.startsWith(OFFER)) return;
     const id = location.hash.slice(OFFER.length);
     history.replaceState(null, "", location.pathname);
     if (id !== this.labID) void this.offer(id);

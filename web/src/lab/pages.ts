@@ -1,4 +1,5 @@
 import { type Child, el, mark, type Tone, tagged, toned } from "../dom";
+import { isViewer } from "../setting";
 import { badge, fold, muted } from "../side/parts";
 import type { LabOption, LabState, LabStep, StepKind } from "../wire";
 import { cardFacts, startButton } from "./card";
@@ -67,7 +68,7 @@ function options({ kind, options = [], passed }: LabStep, open: boolean) {
   const items = options.map((option, i) => {
     const letter = el("span", "letter", String.fromCharCode(65 + i));
     const choice = action("answer", i, "option-text", letter, el("span", "", ...phrase(option.text)));
-    choice.ariaDisabled = String(!open || Boolean(option.chosen));
+    choice.ariaDisabled = String(!open || isViewer || Boolean(option.chosen));
     return answer(option, kind, choice);
   });
   const waits = kind === "predict" && passed && !options.some(({ judged }) => judged);

@@ -1,5 +1,6 @@
 import { el, find, KeyedList, patch, setText, toned } from "../dom";
 import { recall, remember } from "../layout/settings";
+import { isViewer } from "../setting";
 import { note } from "../side/parts";
 import type { LabState } from "../wire";
 import { DiagnosisForm } from "./diagnosis";
@@ -17,6 +18,7 @@ export class LabPane {
   private state: LabState | undefined;
   private problem = "";
   private connected = true;
+  private held = false;
   /** The page's explanation has been in sight. */
   private seen = false;
   /** What to bring into sight once the learner's own move has been answered. */
@@ -71,6 +73,11 @@ export class LabPane {
 
   setConnected(connected: boolean): void {
     this.connected = connected;
+    this.render();
+  }
+
+  setHeld(held: boolean): void {
+    this.held = held;
     this.render();
   }
 
@@ -149,12 +156,13 @@ export class LabPane {
     patch(
       find("#lab-standing"),
       ...standingRows(state, page, unread),
+      this.held && note("paused", "Your instructor is collecting predictions. Next opens once they are shown."),
       !this.connected && note("retry", "Not connected, so this may be out of date."),
     );
     setText(find("#lab-problem"), this.problem);
     find("#lab-problem").hidden = !this.problem;
 
-    const working = state.phase === "active" && page === reached(state);
+    const working = !isViewer && !this.held && state.phase === "active" && page === reached(state);
     this.diagnosis.offer(working && !step?.passed ? (step?.places ?? []) : []);
     const help = find("#lab-help");
     help.hidden = !working || !step?.moreHelp || Boolean(step.passed);
@@ -163,7 +171,7 @@ export class LabPane {
     const next = find("#lab-next");
     const ahead = page < lastPage(state) || (working && Boolean(step?.passed));
     const closing = page > reached(state);
-    next.ariaDisabled = String(!ahead && !closing);
+    next.ariaDisabled = String(!ahead && (!closing || isViewer));
     next.classList.toggle("primary", (ahead && !unread) || closing);
     if (closing) setText(next, state.next ? "Next lab" : "All labs");
     else setText(next, page === SITUATION && reached(state) <= 0 ? "Begin" : "Next");

@@ -1,4 +1,5 @@
 import { type Child, control, el, tagged } from "../dom";
+import { isViewer } from "../setting";
 import { listing } from "../side/parts";
 import type { Prose, ProseKind } from "../wire";
 
@@ -80,6 +81,7 @@ function renderNode(node: Prose): Child {
     case "look":
     case "file":
     case "lab": {
+      if (isViewer && (kind === "file" || kind === "lab")) return el("span", "", ...phrase(children));
       // A real button would not break across lines.
       const link = tagged(el("span", `inline ${kind}-link`, ...phrase(children)), { act: kind, target });
       if (kind === "term") link.ariaHasPopup = "dialog";

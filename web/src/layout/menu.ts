@@ -21,7 +21,6 @@ export function startMenu(): void {
   // Before a button's own handler, so that its dialog gives the focus back to the menu's button.
   for (const each of document.querySelectorAll<HTMLElement>(".menu"))
     each.addEventListener("click", ({ target }) => target instanceof HTMLButtonElement && each.hidePopover(), true);
-  const help = find<HTMLDialogElement>("#help-dialog");
   for (const opener of document.querySelectorAll(".open-help"))
-    opener.addEventListener("click", () => help.showModal());
+    opener.addEventListener("click", () => find<HTMLDialogElement>("#help-dialog").showModal());
 }

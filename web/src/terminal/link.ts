@@ -1,5 +1,5 @@
 import { socket } from "../api";
-import { RetryDelay } from "../retry";
+import { RetryDelay, retries } from "../retry";
 import type { Dock } from "../wire";
 
 export type Listener = {
@@ -45,6 +45,11 @@ export class Link {
     else ws.close();
   }
 
+  private wait(): void {
+    const attempt = () => (retries.arePaused || retries.areOver ? this.wait() : this.connect());
+    this.retry = setTimeout(attempt, this.delay.next());
+  }
+
   private connect(): void {
     this.close();
     const ws = socket(`/api/terminal?${new URLSearchParams(this.listener.query())}`);
@@ -56,7 +61,7 @@ export class Link {
       this.listener.received(data);
     };
     ws.onclose = () => {
-      this.retry = setTimeout(() => this.connect(), this.delay.next());
+      this.wait();
       this.listener.lost?.();
     };
   }

@@ -1,6 +1,7 @@
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
 import { el } from "../dom";
+import { isViewer } from "../setting";
 import type { Resize } from "../wire";
 import { Shell } from "./shell";
 
@@ -25,6 +26,7 @@ export class Screen {
     const terminal = new Terminal({
       fontFamily: style.fontFamily,
       scrollback: 5000,
+      disableStdin: isViewer,
       minimumContrastRatio: 4.5,
       theme: {
         background: token("--console"),
@@ -41,9 +43,17 @@ export class Screen {
     terminal.open(this.element);
     terminal.textarea?.setAttribute(
       "aria-label",
-      "Terminal input. Shift+Tab leaves it, for the button that turns on screen reader mode.",
+      `Terminal${isViewer ? ", read-only" : " input"}. Shift+Tab leaves it, for the button that turns on screen reader mode.`,
     );
     terminal.textarea?.addEventListener("focus", () => this.fit());
+    if (isViewer) terminal.onRender(() => this.showCursor());
+  }
+
+  /** A viewer cannot size the shell, which may so have more rows than fit. */
+  private showCursor(): void {
+    const { element, terminal } = this;
+    const bottom = (element.scrollHeight * (terminal.buffer.active.cursorY + 1)) / terminal.rows;
+    element.scrollTop = bottom - element.clientHeight;
   }
 
   setVisible(visible: boolean): void {
@@ -59,7 +69,7 @@ export class Screen {
   fit(): Resize | undefined {
     this.terminal.options.fontSize = Math.round(Number.parseFloat(getComputedStyle(this.element).fontSize));
     const size = this.element.clientHeight > 0 ? this.fitter.proposeDimensions() : undefined;
-    this.shell.claim(size);
+    if (!isViewer) this.shell.claim(size);
     return size;
   }
 

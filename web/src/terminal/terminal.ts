@@ -2,6 +2,7 @@ import { command } from "../api";
 import { button, el, find, KeyedList, setText } from "../dom";
 import { reason } from "../format";
 import { recall, remember } from "../layout/settings";
+import { isViewer } from "../setting";
 import { onAppearance } from "../theme";
 import { type Dock, MaxTerminals, type NewTerminal, type Terminal } from "../wire";
 import { admitTerminalStyles } from "./csp";
@@ -139,7 +140,8 @@ class Terminals {
       this.dropEnded();
       const next = this.listed(this.wanted) ?? this.listed(this.currentID) ?? this.tabs.at(-1);
       if (next) this.select(next.id);
-      else this.starting = setTimeout(() => void this.open(true), this.lastStart + SETTLED_MS - performance.now());
+      else if (!isViewer)
+        this.starting = setTimeout(() => void this.open(true), this.lastStart + SETTLED_MS - performance.now());
       this.known = new Set(this.tabs.map(({ id }) => id));
     }
     this.arrived?.();
@@ -244,8 +246,9 @@ class Terminals {
     this.closeButton.disabled = !this.online || this.currentID === undefined;
     let state = full ? `${MaxTerminals} is the limit` : "";
     if (this.current.shell.holding) state = "Yours runs next. Ctrl+C stops this one.";
-    if (!this.current.shell.connected)
-      state = this.online && this.currentID === undefined ? "Starting a shell…" : "Connecting…";
+    if (isViewer) state = "Read-only";
+    const missing = isViewer ? "No terminal is open" : "Starting a shell…";
+    if (!this.current.shell.connected) state = this.online && this.currentID === undefined ? missing : "Connecting…";
     setText(find("#terminal-state"), this.problem || state);
   }
 }

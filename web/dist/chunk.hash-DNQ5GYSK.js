@@ -1,0 +1,1 @@
+var t={arePaused:!1,areOver:!1};function n(e){t.areOver||(t.areOver=!0,location.replace(e))}var s=class{ms=250;next(){let{ms:r}=this;return this.ms=Math.min(r*2,4e3),r}reset(){this.ms=250}};export{t as a,n as b,s as c};
