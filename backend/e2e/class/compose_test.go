@@ -2,6 +2,7 @@ package class
 
 import (
 	"crypto/rand"
+	"errors"
 	"net"
 	"os"
 	"os/exec"
@@ -42,7 +43,7 @@ func bringUp(t *testing.T) *project {
 	}
 	p := &project{Hall: testbed.Hall{Playground: new(testbed.Playground)}, t: t, program: program, name: "test-" + strings.ToLower(rand.Text()[:10])}
 	p.env = append(os.Environ(), "COMPOSE_PROJECT_NAME="+p.name, "PLAYGROUND_VOLUME="+p.name+"_class", "PLAYGROUND_IMAGE="+image, "PLAYGROUND_SOCKET="+socket,
-		"PLAYGROUND_URL=http://"+listener.Addr().String(), "PLAYGROUND_BIND=127.0.0.1", "PLAYGROUND_PORT=0", "PLAYGROUND_SEATS=4")
+		"PLAYGROUND_URL=http://"+listener.Addr().String(), "PLAYGROUND_BIND=127.0.0.1", "PLAYGROUND_PORT=0", "PLAYGROUND_SEATS=4", "PLAYGROUND_PODS=sim")
 	var relays sync.WaitGroup
 	relays.Go(func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
@@ -81,7 +82,10 @@ func (p *project) relay(conn *net.TCPConn, engine string) {
 func (p *project) try(program string, args ...string) (string, error) {
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = testbed.Root, p.env
-	out, err := cmd.CombinedOutput()
+	out, err := cmd.Output()
+	if failed := new(exec.ExitError); errors.As(err, &failed) {
+		out = append(out, failed.Stderr...)
+	}
 	return strings.TrimSpace(string(out)), err
 }
 

@@ -84,7 +84,7 @@ func (p person) order(kind wire.OrderKind, fill func(), receipt string) {
 func (p person) offersNoChange() {
 	p.T.Helper()
 	const reading = `.seat *, .view-tabs *, .transport *:not(#release-next), #toggle-timeline, #open-menu, [data-toggle], [data-inspect], [data-key], [role=tab], #terminal-reader,
-		[data-act=back], [data-act=next], [data-act=look-again], [aria-disabled=true], .pane-head *:not(#terminal-new, #terminal-close, #open-lab-menu), [data-tab]`
+		#refusal *, [data-act=back], [data-act=read-on], [data-act=next], [data-act=look-again], [aria-disabled=true], .pane-head *:not(#terminal-new, #terminal-close, #open-lab-menu), [data-tab]`
 	if offered := browser.Evaluate[[]string](p.Tab, browser.JS(
 		`[...document.querySelectorAll("button, select")].filter(e => e.checkVisibility() && !e.matches(%s)).map(e => e.outerHTML)`, reading)); len(offered) > 0 {
 		p.T.Errorf("a viewer is offered %q", offered)
@@ -193,7 +193,7 @@ func TestAClassUnderCompose(t *testing.T) {
 
 	wall.Do(chromedp.Navigate(browser.Evaluate[string](desk.Tab, `document.querySelector("#rows a").href`)))
 	wall.WaitForText("#viewing", markup)
-	wall.WaitForText(".xterm-rows", "must specify")
+	wall.WaitForText(".xterm-rows", "Forbidden")
 	wall.Run("touch intruded")
 	wall.awaitStep(1)
 	wall.press(`#workers [data-inspect="node-1"]`)
@@ -306,12 +306,13 @@ func (p person) download() [][]string {
 
 func TestTheDemoLandsQueuesAndCountsDown(t *testing.T) {
 	t.Parallel()
-	h := testbed.StartHall(t, filepath.Join(t.TempDir(), "data"), "--mode", "demo", "--seats", "1", "--limit", "20s")
+	h := testbed.StartHall(t, filepath.Join(t.TempDir(), "data"), "--mode", "demo", "--seats", "1")
 	visitor := arrive(t, h.URL)
-	visitor.WaitForText("#join", "20 seconds")
+	visitor.WaitForText("#join", "30 minutes")
 	visitor.review("landing")
 
 	first := h.Join(t, "", "")
+	first.Socket(t, "/api/presence")
 	visitor.press("#join-button")
 	visitor.WaitForPage("#rest")
 	visitor.WaitForText("#rest", "next in the queue")
@@ -319,10 +320,16 @@ func TestTheDemoLandsQueuesAndCountsDown(t *testing.T) {
 	visitor.review("queue")
 	first.Send(t, "/api/sign-out", struct{}{}, nil)
 
-	visitor.WaitForText("#countdown", "0:1")
+	visitor.WaitForText("#countdown", "29:")
 	visitor.expect(`document.querySelector("#rest").hidden`)
 	visitor.review("countdown")
-	visitor.WaitForText("#countdown", "0:0")
+	visitor.press("#open-sign-out")
+	visitor.press("#sign-out")
+	visitor.WaitForPage("#arrival")
+
+	brief := testbed.StartHall(t, filepath.Join(t.TempDir(), "data"), "--mode", "demo", "--seats", "2", "--limit", "10s")
+	visitor.Do(chromedp.Navigate(brief.URL))
+	visitor.press("#join-button")
 	visitor.WaitForPage("#arrival")
 	visitor.WaitForText("#arrival", "Your time is up")
 }

@@ -51,8 +51,7 @@ export class Overview {
     Object.assign(this, { learners, known: polls });
     this.hands.render(sorted(learners, "hand").filter(({ hand }) => hand));
     this.spread.render([...groupBy(sorted(learners, "step"), ({ lab = "" }) => lab)].flatMap(linesOfLab));
-    // Those that wait for the instructor come first.
-    this.polls.render(polls.toSorted((a, b) => Number(a.revealed ?? false) - Number(b.revealed ?? false)));
+    this.polls.render(polls);
   }
 
   private createHand(learner: Learner): HTMLElement {

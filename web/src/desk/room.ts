@@ -11,7 +11,7 @@ import { Overview } from "./overview";
 import { Planner } from "./plan";
 import { record } from "./receipts";
 import { recipients } from "./roster";
-import { classID, deskOf } from "./school";
+import { classID, deskOf, ofClass } from "./school";
 
 /** The orders that destroy work are never for everyone by default. */
 const mustName = (kind: string | undefined): boolean => kind === "reset" || kind === "remove";
@@ -56,7 +56,7 @@ export class Room {
     onClick("#new-class", () => this.planner.open(true));
     onClick("#edit-class", () => this.planner.open(false));
     onClick("#end-class", () => this.ask("end"));
-    onClick("#results", () => find("#last-results").click());
+    onClick("#results", () => Object.assign(el("a"), { href: ofClass("results"), download: "" }).click());
     onClick("#learner-link", () => this.offerLink());
     onClick("#copy-join", () => record("Copy the link that joins this class", this.copyJoinLink()));
     // Not a link, whose address a hover would show. Its path works at whichever address this desk is open.

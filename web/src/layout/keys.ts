@@ -1,5 +1,3 @@
-import { isViewer } from "../setting";
-
 /** A key presses the control that names it in aria-keyshortcuts, unless text is being typed. */
 export function startShortcuts(): void {
   document.addEventListener("keydown", (event) => {
@@ -9,7 +7,7 @@ export function startShortcuts(): void {
     );
     if (typing || ctrlKey || metaKey || altKey || event.defaultPrevented) return;
     const control = document.querySelector<HTMLElement>(`[aria-keyshortcuts="${CSS.escape(key.toUpperCase())}"]`);
-    if (!control || control.hidden || control.closest("[inert]") || (isViewer && !control.checkVisibility())) return;
+    if (!control || getComputedStyle(control).display === "none" || control.closest("[inert]")) return;
     event.preventDefault();
     control.click();
   });
