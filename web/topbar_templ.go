@@ -96,7 +96,7 @@ func menu() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<hr><button type=\"button\" data-toggle=\"dock\" data-icon=\"down\" aria-keyshortcuts=\"D\">Show or hide the editor and terminal</button> <button type=\"button\" data-act=\"glossary\" data-icon=\"list\">Glossary…</button> <button class=\"open-help\" type=\"button\" data-icon=\"help\" aria-keyshortcuts=\"?\">Legend and keys</button><p id=\"versions\" class=\"muted versions\"></p></div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<hr><button id=\"record\" type=\"button\" data-icon=\"play\" disabled>Save a recording…</button> <button type=\"button\" data-toggle=\"dock\" data-icon=\"down\" aria-keyshortcuts=\"D\">Show or hide the editor and terminal</button> <button type=\"button\" data-act=\"glossary\" data-icon=\"list\">Glossary…</button> <button class=\"open-help\" type=\"button\" data-icon=\"help\" aria-keyshortcuts=\"?\">Legend and keys</button><p id=\"versions\" class=\"muted versions\"></p></div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

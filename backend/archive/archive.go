@@ -153,6 +153,17 @@ func (a *Archive) History(key string) []Version {
 	return slices.Clone(a.keys[key])
 }
 
+// Copy returns the archive as it is now, for a reader that must see one moment.
+func (a *Archive) Copy() *Archive {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	keys := make(map[string][]Version, len(a.keys))
+	for key, versions := range a.keys {
+		keys[key] = slices.Clone(versions)
+	}
+	return &Archive{limit: a.limit, keys: keys, superseded: slices.Clone(a.superseded), size: a.size, revision: a.revision}
+}
+
 // Item is a key and its latest value.
 type Item struct {
 	Key      string

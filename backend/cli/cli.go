@@ -57,7 +57,7 @@ func newRoot(programs []string) *cobra.Command {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.Version = version()
 	root.PersistentFlags().String("data", "", "state directory (default: $"+datadir.Variable+", or control-plane-playground in your data directory)")
-	root.AddCommand(statusCommand(), traceCommand(), logsCommand(), resetCommand(), nodeCommand(), trafficCommand(), labCommand(), sandboxCommand(programs))
+	root.AddCommand(statusCommand(), traceCommand(), recordCommand(), logsCommand(), resetCommand(), nodeCommand(), trafficCommand(), labCommand(), sandboxCommand(programs))
 	root.AddCommand(insideCommand(programs))
 	root.AddCommand(faultCommands()...)
 	root.AddCommand(repairCommands()...)

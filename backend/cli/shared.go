@@ -12,6 +12,7 @@ import (
 	"net/netip"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -158,8 +159,16 @@ func (o *sharedOptions) serve(ctx context.Context, dir datadir.Dir, stdout io.Wr
 	}
 	go shelves.Watch(life, func(problem string) { log.Warn("A lab is faulty", "problem", problem) })
 
+	handler := server.NewShared(config)
+	if config.Mode == wire.ModeDemo {
+		var showing sync.WaitGroup
+		defer showing.Wait()
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		showing.Go(func() { handler.Show(ctx, dir.Showing(wire.RecordingFormat)) })
+	}
 	front := &http.Server{
-		Handler: server.NewShared(config), ReadHeaderTimeout: 20 * time.Second, MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelInfo),
+		Handler: handler, ReadHeaderTimeout: 20 * time.Second, MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelInfo),
 		// Longer than a proxy's, which would otherwise send a request into a closing connection.
 		IdleTimeout: 11 * time.Minute,
 	}

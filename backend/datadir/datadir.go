@@ -67,6 +67,11 @@ func (d Dir) SharedDatabase(mode string) string {
 // PodArchives is where the persistent volumes of a class's sleeping seats rest.
 func (d Dir) PodArchives() string { return filepath.Join(string(d), "playground-volumes") }
 
+// Showing holds the data of the recording on the demo's landing page, in one format.
+func (d Dir) Showing(format int) string {
+	return filepath.Join(string(d), fmt.Sprintf("playground-showing-%d.gz", format))
+}
+
 // Instance returns the name under which the directory's sandboxes are known to an engine.
 // The directory must be claimed.
 func (d Dir) Instance() (string, error) {

@@ -46,13 +46,13 @@ func (in *Inspector) Object(key string, revision int64, around Surroundings) (wi
 		Link: self.link(), Revision: history[at].Revision.Revision, Past: at < len(history)-1, Deleted: history[len(history)-1].Value == nil,
 		Owners: in.owners(object), Events: in.events(object), Forgotten: max(0, history[0].Number-1) + int64(max(0, len(history)-revisionsListed)),
 	}
-	answer.Metadata, answer.Spec, answer.Status = sections(object)
+	answer.Metadata, answer.Spec, answer.Status = sections(shown(object))
 	answer.Children, answer.MoreChildren = in.children(self)
 	for _, v := range slices.Backward(history[max(0, len(history)-revisionsListed):]) {
 		answer.Revisions = append(answer.Revisions, v.Revision)
 	}
-	if object.GetAPIVersion() == "v1" && object.GetKind() == "Pod" {
-		answer.Pod = in.pod(as[v1.Pod](object), answer, around)
+	if isPod(object) {
+		answer.Pod = in.pod(as[v1.Pod](object), answer, in.victims(string(object.GetUID())), around)
 	}
 	return answer, nil
 }
@@ -65,18 +65,23 @@ func (in *Inspector) Difference(key string, revision int64) (wire.Difference, er
 			continue
 		}
 		difference := wire.Difference{After: textOf(v.Value)}
-		switch {
-		case i > 0:
+		if i > 0 {
 			difference.Before = textOf(history[i-1].Value)
-		case v.Number != 1:
-			difference.Note = "The revision before it is not kept, so this is the whole object."
 		}
-		if difference.Before == difference.After {
-			difference.Note = "Only hidden parts changed: managedFields, or a Secret's values."
-		}
+		difference.Note = noteOn(difference, i == 0 && v.Number != 1)
 		return difference, nil
 	}
 	return wire.Difference{}, fmt.Errorf("revision %d of %s is not kept", revision, key)
+}
+
+func noteOn(difference wire.Difference, lacksBefore bool) string {
+	switch {
+	case difference.Before == difference.After:
+		return "Only hidden parts changed: managedFields, or a Secret's values."
+	case lacksBefore:
+		return "The revision before it is not kept, so this is the whole object."
+	}
+	return ""
 }
 
 func (in *Inspector) owners(object *unstructured.Unstructured) []wire.Link {

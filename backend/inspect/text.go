@@ -50,8 +50,7 @@ func textOf(value []byte) string {
 	return toYAML(shown(object))
 }
 
-func sections(object *unstructured.Unstructured) (metadata, spec, status string) {
-	all := shown(object)
+func sections(all map[string]any) (metadata, spec, status string) {
 	rest := maps.Clone(all)
 	for _, field := range []string{"apiVersion", "kind", "metadata", "status"} {
 		delete(rest, field)

@@ -90,6 +90,7 @@ func (s *sandbox) commandRoutes() http.Handler {
 	for action, paths := range map[string][]string{
 		"take a lab":           {"/api/lab", "/api/lab/", "/api/labs", "/api/site", "/api/site/"},
 		"reset the cluster":    {"/api/reset"},
+		"save a recording":     {"/api/recording"},
 		"restore a checkpoint": {"/api/checkpoints/restore"},
 	} {
 		for _, path := range paths {

@@ -39,8 +39,12 @@ func (s *sandbox) inspectObject(r *http.Request) (_ wire.Inspected, err error) {
 	}
 	revision, _ := strconv.ParseInt(r.FormValue("revision"), 10, 64)
 	status, _ := s.monitor.status.Get()
+	return s.inspector.Object(key, revision, s.surroundings(status))
+}
+
+func (s *sandbox) surroundings(status wire.Status) inspect.Surroundings {
 	queues, _ := s.monitor.queues.Get()
-	return s.inspector.Object(key, revision, inspect.Surroundings{Components: status.Components, Queues: queues, Held: s.steps.Holding})
+	return inspect.Surroundings{Components: status.Components, Queues: queues, Held: s.steps.Holding}
 }
 
 // podLog asks the node's agent itself, so it needs no API server.

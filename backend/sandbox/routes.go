@@ -16,6 +16,7 @@ func (s *sandbox) routes() http.Handler {
 	mux.HandleFunc("GET /diagnostics", query(s.diagnostics))
 	mux.HandleFunc("GET /trace", s.serveTrace)
 	mux.HandleFunc("GET /feed", s.serveFeed)
+	mux.HandleFunc("GET /recording", s.serveRecording)
 	mux.HandleFunc("GET /logs/{name}", s.serveLogs)
 	mux.HandleFunc("POST /nodes/add", command(s.addWorker))
 	mux.HandleFunc("POST /nodes/resize", command(s.resizeWorker))

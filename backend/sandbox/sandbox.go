@@ -99,6 +99,8 @@ type sandbox struct {
 
 	fleet           fleet
 	changingWorkers sync.Mutex
+	// recording is held while one is made, which takes much memory.
+	recording sync.Mutex
 
 	// running counts what must end before the files are let go.
 	running sync.WaitGroup

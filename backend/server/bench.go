@@ -44,6 +44,7 @@ var benchRoutes = []benchRoute{
 	{"GET /object/difference", viewable, passJSON},
 	{"GET /object/log", viewable, passJSON},
 	{"GET /profile", viewable, passJSON},
+	{"GET /recording", viewable, bench.serveRecording},
 	{"GET /faults", viewable, passJSON},
 	{"GET /signals", viewable, passJSON},
 	{"GET /steps", viewable, passJSON},

@@ -122,5 +122,7 @@ func (s *shared) serveShowing(w http.ResponseWriter, _ *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", "sandbox allow-scripts; frame-ancestors 'self'")
+	// A browser refuses to open a sandboxed page by itself if it has this header.
+	w.Header().Del("Cross-Origin-Opener-Policy")
 	_, _ = w.Write(page)
 }

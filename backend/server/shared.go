@@ -37,6 +37,9 @@ type Shared struct {
 	http.Handler
 	// Patterns are all its routes.
 	Patterns []string
+	// Show gives the demo's landing page the recording that is kept in a file, and first makes one
+	// if need be. It returns when it has, or ctx ends, and must do so before the hall closes.
+	Show func(ctx context.Context, file string)
 }
 
 type shared struct {
@@ -77,7 +80,7 @@ func NewShared(config SharedConfig) Shared {
 	front.Handle("/", s.guard(s.mux, func(r *http.Request) bool {
 		return bearer(r) == "" && len(s.tokens(r, seatCookie))+len(s.tokens(r, deskCookie)) > 0
 	}))
-	return Shared{metrics.count(front), append(s.patterns, healthPattern)}
+	return Shared{metrics.count(front), append(s.patterns, healthPattern), s.show}
 }
 
 func (s *shared) handle(pattern string, serve http.HandlerFunc) {

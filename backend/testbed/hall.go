@@ -109,6 +109,19 @@ func (h Hall) Join(t testing.TB, code, name string) *Playground {
 	return learner
 }
 
+// AwaitShowing returns the recording on a demo's landing page. Until it is there, it takes up a seat.
+func (h Hall) AwaitShowing(t testing.TB) (page string) {
+	t.Helper()
+	Eventually(t, func() error {
+		var code int
+		if code, page = h.call(t, http.MethodGet, "/showing", ""); code != http.StatusOK {
+			return fmt.Errorf("/showing answered %d %s; the server printed:\n%s", code, page, h.Output())
+		}
+		return nil
+	})
+	return page
+}
+
 // AwaitPhase waits until the API reports a phase.
 func (p *Playground) AwaitPhase(t testing.TB, want wire.Phase) {
 	t.Helper()

@@ -20,10 +20,16 @@ export async function logs(component: string, previous: boolean): Promise<string
   return (await call(`/api/logs/${encodeURIComponent(component)}?tail=200${previous ? "&previous" : ""}`)).text();
 }
 
-export async function get<T>(path: string, query: Record<string, string | number> = {}): Promise<T> {
-  const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
-  return (await call(`${path}?${search}`)).json();
-}
+/** Where questions go. A recording answers them itself. */
+export const source = {
+  async get(path: string, query: Record<string, string | number>): Promise<unknown> {
+    const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
+    return (await call(`${path}?${search}`)).json();
+  },
+};
+
+export const get = <T>(path: string, query: Record<string, string | number> = {}): Promise<T> =>
+  source.get(path, query) as Promise<T>;
 
 export async function command<T = void>(path: string, value: object): Promise<T> {
   const body = new Blob([JSON.stringify(value)], { type: "application/json" });

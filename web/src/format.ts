@@ -26,8 +26,11 @@ export function clock(time: string): string {
   return timeOfDay.format(new Date(time));
 }
 
+/** A recording's present is the moment when it was made. */
+export const present = { now: Date.now };
+
 export function ago(time: string): string {
-  const seconds = Math.max(0, Math.round((Date.now() - Date.parse(time)) / 1000));
+  const seconds = Math.max(0, Math.round((present.now() - Date.parse(time)) / 1000));
   return seconds < 120 ? `${seconds} s ago` : `${Math.round(seconds / 60)} min ago`;
 }
 

@@ -71,11 +71,13 @@ export class Header {
     toned(tone, find("#notice")).hidden = !notice;
     setText(find("#notice-title"), notice?.[0] ?? "");
     setText(find("#notice-text"), notice?.[1] ?? "");
-
-    if (!this.status?.kubernetesVersion) return;
-    setText(find("#versions"), `Kubernetes ${this.status.kubernetesVersion} · etcd ${this.status.etcdVersion ?? ""}`);
-    for (const tag of document.querySelectorAll<HTMLElement>("[data-runtime]")) {
-      tag.hidden = tag.dataset.runtime !== this.status.runtime;
-    }
+    if (this.status?.kubernetesVersion) showBuild(this.status);
   }
+}
+
+/** Shows the versions, and whether containers are simulated. */
+export function showBuild({ kubernetesVersion, etcdVersion = "", runtime }: Status): void {
+  setText(find("#versions"), `Kubernetes ${kubernetesVersion} · etcd ${etcdVersion}`);
+  for (const tag of document.querySelectorAll<HTMLElement>("[data-runtime]"))
+    tag.hidden = tag.dataset.runtime !== runtime;
 }

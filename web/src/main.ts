@@ -4,6 +4,7 @@ import { Header } from "./header";
 import { Labs } from "./lab/labs";
 import { startShortcuts } from "./layout/keys";
 import { startMenu } from "./layout/menu";
+import { RecordDialog } from "./record";
 import { Restart } from "./restart/restart";
 import { retries } from "./retry";
 import { startSeat } from "./seat/seat";
@@ -23,7 +24,7 @@ const header = new Header();
 const workers = new WorkerDialog();
 const workbench = new Workbench(workers);
 const restart = new Restart((busy) => header.setResetting(busy));
-const tools: Tool[] = [workers];
+const tools: Tool[] = [workers, new RecordDialog()];
 let connection: Connection = "connecting";
 let status: Status | undefined;
 

@@ -12,5 +12,8 @@ export const base = body?.dataset.base ?? "";
 /** The seat on show is another's, and may only be looked at. */
 export const isViewer = body?.classList.contains("viewer") ?? false;
 
+/** The page is a file that replays a run. It counts as a viewer. */
+export const isRecording = body?.classList.contains("recording") ?? false;
+
 /** Whoever is here has a seat on a shared server, although another may be on show. */
 export const hasSeat = Boolean(body?.querySelector("#seat-news"));

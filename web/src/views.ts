@@ -4,10 +4,7 @@ import type { Status } from "./wire";
 
 type Opener = (host: HTMLElement, page: Page) => StageView;
 
-const openers: Record<string, () => Promise<Opener>> = {
-  etcd: async () => (await import("./etcd/view")).openEtcdView,
-  signals: async () => (await import("./signals/view")).openSignalsView,
-};
+export type Openers = Record<string, () => Promise<Opener>>;
 
 /** The tabs of the middle pane. A view with an opener is loaded when it is first shown. */
 export class Views implements Part {
@@ -19,6 +16,7 @@ export class Views implements Part {
   constructor(
     private readonly page: Page,
     private readonly views: Map<string, StageView>,
+    private readonly openers: Openers,
   ) {
     for (const tab of this.tabs) tab.addEventListener("click", () => this.show(tab.dataset.view ?? ""));
   }
@@ -41,7 +39,7 @@ export class Views implements Part {
   }
 
   private async load(name: string): Promise<void> {
-    const opener = openers[name];
+    const opener = this.openers[name];
     if (!opener) return;
     const host = find(`#view-${name}`);
     this.loading.add(name);

@@ -17,6 +17,9 @@ export const MaxFile = 4194304;
 export const MaxTerminals = 8;
 export const MaxMessage = 33554432;
 export const MaxTerminalFrame = 65536;
+export const RecordingFormat = 1;
+export const MaxRecording = 25165824;
+export const MaxUnpacked = 134217728;
 export const AnyKubelet = "kubelet";
 export const UnwatchedSeconds = 30;
 export const UntouchedMinutes = 15;
@@ -836,6 +839,39 @@ export type RaftProgress = {
   match: number;
   behind: number;
   state: string;
+};
+
+export type RecordingPart = {
+  head?: RecordingHead;
+  past?: Entry[];
+  object?: RecordedObject;
+  end?: RecordingEnd;
+};
+
+export type RecordingHead = {
+  format: number;
+  made: string;
+  status: Status;
+  queues: Queues;
+  snapshot: Snapshot;
+  profiles?: Record<string, Profile>;
+};
+
+export type RecordingEnd = {
+  omitted?: string[];
+};
+
+export type RecordedObject = {
+  key: string;
+  versions?: RecordedVersion[];
+  forgotten?: number;
+};
+
+export type RecordedVersion = {
+  revision: Revision;
+  text: string;
+  note?: string;
+  seen?: Inspected;
 };
 
 export type Certificate = {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -47,16 +46,11 @@ func (p person) expect(condition string) {
 	}
 }
 
-// review audits the page, and saves a picture of it if PLAYGROUND_TEST_SHOTS names a folder.
+// review audits the page, and may save a picture of it.
 func (p person) review(name string) {
 	p.T.Helper()
 	p.expect(`!document.querySelector("#planted")`)
-	if dir := os.Getenv("PLAYGROUND_TEST_SHOTS"); dir != "" {
-		png, err := chromedp.Run(p.Ctx, chromedp.CaptureScreenshot())
-		if err != nil || os.WriteFile(filepath.Join(dir, name+".png"), png, 0o600) != nil {
-			p.T.Errorf("cannot save %s: %v", name, err)
-		}
-	}
+	p.Shoot(name)
 	p.Audit()
 }
 
@@ -287,11 +281,7 @@ func TestAClassUnderCompose(t *testing.T) {
 
 // download saves the results as the desk's menu does.
 func (p person) download() [][]string {
-	dir := p.T.TempDir()
-	behaviour := cdpbrowser.SetDownloadBehaviorParams{Behavior: cdpbrowser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir}
-	if _, err := chromedp.Call(p.Ctx, cdpbrowser.SetDownloadBehavior, behaviour); err != nil {
-		p.T.Fatal(err)
-	}
+	dir := p.Downloads()
 	p.Click("#results")
 	var rows [][]string
 	testbed.Eventually(p.T, func() error {
@@ -310,6 +300,7 @@ func TestTheDemoLandsQueuesAndCountsDown(t *testing.T) {
 	visitor := arrive(t, h.URL)
 	visitor.WaitForText("#join", "30 minutes")
 	visitor.review("landing")
+	h.AwaitShowing(t)
 
 	first := h.Join(t, "", "")
 	first.Socket(t, "/api/presence")

@@ -22,7 +22,7 @@ var (
 		GET /desk/api/results, POST /desk/api/plan, POST /desk/api/order, POST /desk/api/sign-out, GET /watch/{seat}/{$}`)
 	viewableRoutes = split(`GET /status, GET /feed, GET /terminal, GET /logs/{name}, GET /object, GET /object/difference, GET /object/log,
 		GET /profile, GET /faults, GET /signals, GET /steps, GET /steps/breakpoints, GET /steps/preview, GET /etcd/members, POST /etcd/keys,
-		POST /etcd/value, GET /labs, GET /labs/glossary, GET /lab, GET /lab/watch`)
+		POST /etcd/value, GET /labs, GET /labs/glossary, GET /lab, GET /lab/watch, GET /recording`)
 	ownRoutes = split(`GET /, POST /, GET /presence, POST /wake, POST /hand, POST /sign-out, GET /trace, GET /reset, POST /reset,
 		GET /checkpoints, POST /checkpoints/restore, POST /checkpoints/save, POST /checkpoints/delete,
 		POST /lab/start, POST /lab/answer, POST /lab/help, POST /lab/next, POST /lab/retry, POST /lab/leave,

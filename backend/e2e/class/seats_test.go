@@ -11,9 +11,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
 	"k8s.io/client-go/util/cert"
 
 	"controlplane.example/playground/backend/testbed"
+	"controlplane.example/playground/backend/testbed/browser"
 	"controlplane.example/playground/backend/wire"
 )
 
@@ -102,7 +104,35 @@ func TestTheDemoIsCappedAndEnds(t *testing.T) {
 	if last := testbed.Hear(t, presence, func(p wire.Presence) bool { return p.Gone }); last.Now.Before(ends) {
 		t.Errorf("the seat went at %s, before %s", last.Now, ends)
 	}
+	// The landing page's recording outlasts the limit, and leaves no sandbox.
+	showing := h.AwaitShowing(t)
 	awaitNothingLeft(t, h)
+	if run := testbed.Unpack(t, showing); !strings.Contains(run, `"workload":{"desired":3,"ready":3}`) || !strings.Contains(run, `"stage":"proxy"`) {
+		t.Error("the recording ends before the example is ready")
+	}
+
+	h.Stop()
+	h = testbed.StartHall(t, h.Dir, "--mode", "demo")
+	if h.AwaitShowing(t) != showing {
+		t.Error("the next start did not show the same recording")
+	}
+	checkShowingLoops(t, h)
+}
+
+func checkShowingLoops(t *testing.T, h testbed.Hall) {
+	landing := browser.Visit(t, h.URL)
+	landing.WaitForPage("iframe.showing")
+	landing.Shoot("landing-with-showing")
+	// A test cannot reach into the frame, so it goes to its address, whose header sandboxes it as well.
+	landing.Do(chromedp.EmulateViewport(1000, 560), chromedp.Navigate(h.URL+"/showing"))
+	landing.WaitForText("#mode-text", "Slowed recording")
+	if !browser.Evaluate[bool](landing, `origin === "null" && document.body.scrollHeight <= innerHeight && document.body.scrollWidth <= innerWidth`) {
+		t.Error("the recording has the server's origin, or does not fit its frame")
+	}
+	landing.Click("#skip")
+	landing.Shoot("showing")
+	landing.WaitForText("#mode-text", "End of the recording")
+	landing.WaitForText("#mode-text", "Slowed recording")
 }
 
 func TestWithTLSTheCookieIsSecure(t *testing.T) {

@@ -36,7 +36,7 @@ func TestTerminal(t *testing.T) {
 		l.run(t, `playground status; playground logs etcd-1 >/dev/null; playground trace >/dev/null; playground certs check-expiration; playground oidc token ada
 			playground containers cp-1; playground kubectl get node cp-2; playground etcdctl get /registry/namespaces/default --keys-only
 			playground break stop kube-scheduler; playground heal stop kube-scheduler`, "etcd-3", "cp-2", "/registry/namespaces/default")
-		for _, command := range []string{"lab check", "lab solve", "lab list", "reset", "checkpoint restore any"} {
+		for _, command := range []string{"lab check", "lab solve", "lab list", "reset", "checkpoint restore any", "record run.html"} {
 			l.refused(t, "playground "+command, "use the page")
 		}
 	})

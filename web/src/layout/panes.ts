@@ -1,12 +1,18 @@
 import { find } from "../dom";
 import { recall, remember } from "./settings";
-import { splitter } from "./splitter";
+import { type Split, splitter } from "./splitter";
 
 type Name = "lesson" | "timeline" | "dock";
 
 /** Below this width the diagram would be too small between two panes. */
 const roomForBoth = matchMedia("(width >= 1600px)");
 const roomForOne = matchMedia("(width >= 1200px), (width < 1000px)");
+
+const SPLITS: (Pick<Split, "side" | "property" | "range"> & { handle: string; pane: string })[] = [
+  { handle: "#split-lesson", pane: "#lesson", side: "left", property: "--lesson-width", range: [14, 40] },
+  { handle: "#split-side", pane: "#side", side: "right", property: "--side-width", range: [18, 55] },
+  { handle: "#split-dock", pane: "#dock-pane", side: "below", property: "--dock-height", range: [15, 80] },
+];
 
 /** Which panes are open, and how large. The style sheet lays them out by the grid's classes. */
 export class Panes {
@@ -26,30 +32,10 @@ export class Panes {
     for (const name of Object.keys(this.open) as Name[])
       this.open[name] = (recall(name) ?? String(this.open[name])) === "true";
     const { grid } = this;
-    splitter({
-      grid,
-      handle: find("#split-lesson"),
-      pane: find("#lesson"),
-      side: "left",
-      property: "--lesson-width",
-      range: [14, 40],
-    });
-    splitter({
-      grid,
-      handle: find("#split-side"),
-      pane: find("#side"),
-      side: "right",
-      property: "--side-width",
-      range: [18, 55],
-    });
-    splitter({
-      grid,
-      handle: find("#split-dock"),
-      pane: find("#dock-pane"),
-      side: "below",
-      property: "--dock-height",
-      range: [15, 80],
-    });
+    for (const { handle, pane, ...split } of SPLITS) {
+      // A recording has only the pane on the right.
+      if (grid.querySelector(pane)) splitter({ grid, handle: find(handle), pane: find(pane), ...split });
+    }
     for (const toggle of document.querySelectorAll<HTMLElement>("[data-toggle]")) {
       const name = toggle.dataset.toggle as Name;
       toggle.addEventListener("click", () => {

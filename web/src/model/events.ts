@@ -1,10 +1,14 @@
 import type { Tone } from "../dom";
-import { ComponentClient, type Event, type Outcome, type Stage } from "../wire";
+import { ComponentClient, ComponentEtcd, type Event, type Outcome, type Stage } from "../wire";
 
 const LOCAL_STAGES = new Set<Stage>(["schedule", "kubelet", "proxy", "raft", "fault"]);
 
 /** True for what a person sent, as opposed to what the cluster does about it. */
 export const isOwn = (event: Event): boolean => event.component === ComponentClient && !isLocal(event);
+
+/** True for a person's request, fault or write straight to etcd. */
+export const isDeliberate = (event: Event | undefined): boolean =>
+  Boolean(event && (isOwn(event) || event.fault || (event.store && event.component === ComponentEtcd)));
 
 /** True for a step that is taken in one place, with no call to the API server. */
 export const isLocal = ({ stage }: Event): boolean => LOCAL_STAGES.has(stage);

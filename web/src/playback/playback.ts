@@ -1,4 +1,4 @@
-import { instant, isOwn, isRequestStage } from "../model/events";
+import { instant, isDeliberate, isOwn, isRequestStage } from "../model/events";
 import { Focus } from "../model/focus";
 import type { Tape } from "../model/tape";
 import type { Entry, Event, ObjectRef, Snapshot } from "../wire";
@@ -133,6 +133,13 @@ export class Playback {
     this.forget();
     const event = this.tape.at(position)?.entry.event;
     this.audience.jump(event ? [...this.stagesBeside(position, -1).reverse(), event] : []);
+  }
+
+  /** Plays from the first thing that a person did, or failing that from the earliest step. */
+  playAgain(): void {
+    const first = this.steps.findIndex((_, step) => isDeliberate(this.eventOf(step)));
+    this.seek(Math.max(first, 0));
+    this.paused = false;
   }
 
   /** Lets everything that waits take effect at once, and resumes. */

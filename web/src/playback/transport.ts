@@ -1,5 +1,6 @@
 import { find, setText, type Tone, toned } from "../dom";
 import { clock, count, shortName } from "../format";
+import { isRecording } from "../setting";
 import type { Playback } from "./playback";
 import { Scrubber } from "./scrubber";
 
@@ -26,7 +27,7 @@ export class Transport {
         act();
         onChange();
       });
-    onClick(this.pause, () => playback.setPaused(!playback.paused));
+    onClick(this.pause, () => (this.isOver ? playback.playAgain() : playback.setPaused(!playback.paused)));
     onClick(this.back, () => playback.seek(playback.step - 1));
     onClick(this.forward, () => playback.seek(playback.step + 1));
     onClick(this.focus, () => playback.setFocus("", undefined));
@@ -34,24 +35,22 @@ export class Transport {
       playback.skip();
       if (document.activeElement === this.skip) this.pause.focus();
     });
+    if (isRecording) Object.assign(this.skip, { textContent: "End", title: "Skip to the end (L)" });
     const speed = find<HTMLSelectElement>("#speed");
     speed.addEventListener("change", () => {
       playback.speed = Number(speed.value);
     });
   }
 
-  render(now: number): void {
-    const { paused, rewound, remaining, hurry, step, focus } = this.playback;
-    if (paused) this.showMode("paused", "Replay paused");
-    else if (remaining === 0 && !this.connected) this.showMode("paused", "Not connected");
-    else if (remaining === 0) this.showMode("ok", "Live");
-    else if (rewound) this.showMode("busy", "Replaying the past");
-    else this.showMode("busy", hurry > 1 ? "Catching up" : "Slowed replay");
+  /** A recording has an end, at which Play starts it again. */
+  private get isOver(): boolean {
+    return isRecording && this.playback.remaining === 0;
+  }
 
-    const time = this.playback.eventOf(step - 1)?.time;
-    const when = rewound && time ? clock(time) : `${Math.round(this.playback.behind(now) / 1000)} s behind`;
-    const idle = this.connected ? "Up to date" : "";
-    setText(this.behind, remaining ? `${when} · ${count(remaining, "step")}${rewound ? " behind" : ""}` : idle);
+  render(now: number): void {
+    const { paused, remaining, step, focus } = this.playback;
+    if (isRecording) this.showPlace();
+    else this.showLag(now);
     this.skip.disabled = remaining === 0 && !paused;
     // Not disabled outright, which would drop the focus at either end.
     this.back.ariaDisabled = String(step === 0);
@@ -62,11 +61,34 @@ export class Transport {
     this.focus.hidden = !followed && !focus.component;
     setText(find("span", this.focus), `Only ${[followed, focus.component].filter(Boolean).join(" and ")}`);
 
-    const label = paused ? "Play" : "Pause";
+    const label = paused || this.isOver ? "Play" : "Pause";
     if (this.pause.ariaLabel === label) return;
     this.pause.ariaLabel = label;
     this.pause.title = `${label} the replay (P)`;
     this.pause.dataset.icon = label.toLowerCase();
+  }
+
+  private showLag(now: number): void {
+    const { paused, rewound, remaining, hurry, step } = this.playback;
+    if (paused) this.showMode("paused", "Replay paused");
+    else if (remaining === 0 && !this.connected) this.showMode("paused", "Not connected");
+    else if (remaining === 0) this.showMode("ok", "Live");
+    else if (rewound) this.showMode("busy", "Replaying the past");
+    else this.showMode("busy", hurry > 1 ? "Catching up" : "Slowed replay");
+
+    const time = this.playback.eventOf(step - 1)?.time;
+    const when = rewound && time ? clock(time) : `${Math.round(this.playback.behind(now) / 1000)} s behind`;
+    const idle = this.connected ? "Up to date" : "";
+    setText(this.behind, remaining ? `${when} · ${count(remaining, "step")}${rewound ? " behind" : ""}` : idle);
+  }
+
+  private showPlace(): void {
+    const { paused, step, steps } = this.playback;
+    if (this.isOver) this.showMode("skipped", "End of the recording");
+    else if (paused) this.showMode("paused", "Recording paused");
+    else this.showMode("busy", "Slowed recording");
+    const time = this.playback.eventOf(step - 1)?.time;
+    setText(this.behind, `${time ? `${clock(time)} · ` : ""}step ${step} of ${steps.length}`);
   }
 
   private showMode(tone: Tone, text: string): void {

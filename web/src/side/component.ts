@@ -2,6 +2,7 @@ import { get, logs } from "../api";
 import { type Child, control, el } from "../dom";
 import { ago } from "../format";
 import { componentState } from "../scene/components";
+import { isRecording } from "../setting";
 import { type Component, ComponentScheduler, type Lease, type Profile } from "../wire";
 import { Panel, type World } from "./panel";
 import { awaited, badge, code, facts, linkTo, listing, muted, note, section } from "./parts";
@@ -32,7 +33,7 @@ function stateFacts(component: Component, copies: Component[]): Child[] {
       ],
     ),
     note(ready ? "skipped" : "bad", component.message),
-    !ready && control({ tab: "Log" }, "link", "Read its log"),
+    !ready && !isRecording && control({ tab: "Log" }, "link", "Read its log"),
   ];
 }
 
@@ -78,7 +79,8 @@ export class ComponentPanel extends ProfilePanel {
     super(world, name);
     const { ready = true, restarts = 0 } = world.status?.components?.find((c) => c.name === name) ?? {};
     // What a crash-looping component has to say is why the learner clicked.
-    if (!ready && restarts > 0 && !world.status?.faults?.some(({ target }) => target === name)) this.tab = "Log";
+    if (!isRecording && !ready && restarts > 0 && !world.status?.faults?.some(({ target }) => target === name))
+      this.tab = "Log";
   }
 
   protected override act(data: DOMStringMap): void {
@@ -99,9 +101,10 @@ export class ComponentPanel extends ProfilePanel {
         ...this.description(),
       ],
       Flags: () => this.flags(),
-      Log: () => this.log(component),
+      ...(isRecording ? {} : { Log: () => this.log(component) }),
     };
-    return [this.tabs(...Object.keys(pages)), ...(pages[this.tab]?.() ?? [])];
+    const age = isRecording && note("paused", "As it was at the end of the recording.");
+    return [this.tabs(...Object.keys(pages)), age, ...(pages[this.tab]?.() ?? [])];
   }
 
   private flags(): Child[] {
@@ -109,7 +112,7 @@ export class ComponentPanel extends ProfilePanel {
     if (!value) return [awaited(error)];
     if (!value.flags) return [muted("No readable manifest defines it.")];
     return [
-      el("p", "", "Edit ", code(`$CLUSTER/${value.manifest}`), " in the terminal, and it restarts."),
+      !isRecording && el("p", "", "Edit ", code(`$CLUSTER/${value.manifest}`), " in the terminal, and it restarts."),
       listing("flags", ...value.flags.map((flag) => el("span", "", flag))),
     ];
   }

@@ -1,6 +1,7 @@
 import { get } from "../api";
 import { type Child, control, el, toned } from "../dom";
 import { ago, clock, count, shortName } from "../format";
+import { isRecording } from "../setting";
 import type { Difference, Inspected, PodDetails, PodLog, Remark, Revision, Why } from "../wire";
 import { difference } from "./diff";
 import { Panel, type World } from "./panel";
@@ -108,7 +109,7 @@ export class ObjectPanel extends Panel {
       History: () => this.history(value),
     };
     return [
-      this.tabs("Overview", "Spec and status", "Events", value.pod && "Logs", "History"),
+      this.tabs("Overview", "Spec and status", "Events", value.pod && !isRecording && "Logs", "History"),
       value.past && note("paused", this.age(value, revision)),
       ...(pages[this.tab]?.() ?? []),
     ];

@@ -2,6 +2,7 @@ import { type Child, el, mark, toned } from "../dom";
 import { count } from "../format";
 import { group } from "../model/cluster";
 import { type FilterResult, filterResult } from "../model/verdicts";
+import { isRecording } from "../setting";
 import type { Event, NodeVerdict, Queue, Queues } from "../wire";
 import { badge, fold, muted, objectLink, section } from "./parts";
 
@@ -91,7 +92,7 @@ function queueRow(name: string, meaning: string, { count, pods = [] }: Queue): H
 }
 
 export function queueSection(queues: Queues | undefined): Child {
-  const title = "The scheduler's queues, now";
+  const title = `The scheduler's queues, ${isRecording ? "at the end" : "now"}`;
   if (!queues?.running) return section(title, muted("No scheduler is at work, so there are no queues."));
   return section(
     title,

@@ -1,1 +1,0 @@
-import{p as t}from"./chunk.hash-CYYNOFTK.js";var r="playground.page.",n=e=>t&&["terminal","watches","lab-page"].includes(e);function c(e){try{return n(e)?void 0:localStorage.getItem(r+e)??void 0}catch{return}}function a(e,o){try{n(e)||localStorage.setItem(r+e,o)}catch{}}function l(){try{localStorage.clear()}catch{}}export{c as a,a as b,l as c};
