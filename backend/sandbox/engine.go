@@ -16,6 +16,7 @@ import (
 	"github.com/google/renameio/v2"
 	"k8s.io/klog/v2"
 
+	"controlplane.example/playground/backend/node/pod"
 	"controlplane.example/playground/backend/runtime/docker"
 	"controlplane.example/playground/backend/runtime/remote"
 	"controlplane.example/playground/backend/runtime/sim"
@@ -79,6 +80,8 @@ func (s *sandbox) awaitBroker() error {
 	go engine.Listen(listener)
 	s.engine = engine
 	s.own(engine)
+	// A supervisor that stops is soon killed, so it waits only for the containers' short grace.
+	context.AfterFunc(s.ctx, func() { time.AfterFunc(2*pod.ShutdownGrace, func() { _ = engine.Close() }) })
 	return nil
 }
 

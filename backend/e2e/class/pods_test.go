@@ -95,12 +95,15 @@ func TestASeatRunsRealPodsThatReachNothingElse(t *testing.T) {
 		t.Error("a pod reached a listener on the host")
 	}
 
-	h.Kill()
-	h = testbed.StartHall(t, h.Dir, "--pods", "docker")
-	one = h.As(one.Token)
-	one.Send(t, "/api/wake", nil, nil)
-	one.AwaitPhase(t, wire.PhaseReady)
-	retried(t, one, inPod("wget -qO- site"), "kept-42")
+	// After the kill the sandbox runs on, and after the stop it sleeps.
+	for _, end := range []func(*testbed.Playground){(*testbed.Playground).Kill, (*testbed.Playground).Stop} {
+		end(h.Playground)
+		h = testbed.StartHall(t, h.Dir, "--pods", "docker")
+		one = h.As(one.Token)
+		one.Send(t, "/api/wake", nil, nil)
+		one.AwaitPhase(t, wire.PhaseReady)
+		retried(t, one, inPod("wget -qO- site"), "kept-42")
+	}
 
 	var seats []string
 	for _, learner := range h.Desk(t, class.Plan.ID).Learners {

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/netip"
 	"strings"
 	"testing"
 
+	"controlplane.example/playground/backend/podnet/pipe"
 	"controlplane.example/playground/backend/runtime"
 	"controlplane.example/playground/backend/runtime/remote"
 	"controlplane.example/playground/backend/runtime/remote/call"
@@ -298,4 +301,37 @@ func TestConnectionsWaitAndHoldNothingElseUp(t *testing.T) {
 		t.Fatalf("one connection too many: %v", <-waiting)
 	}
 	must(t, errors.Join(last.Close(), <-waiting))
+}
+
+// echoes is a pod network in which every address sends back what it gets, and never closes.
+type echoes struct{ noNetwork }
+
+func (echoes) Dial(_ context.Context, _ runtime.Protocol, to netip.AddrPort) (net.Conn, error) {
+	near, far := pipe.Datagram(netip.AddrPort{}, to)
+	go func() { _, _ = io.CopyBuffer(far, far, make([]byte, 1<<16)) }()
+	return near, nil
+}
+
+func TestOldUDPFlowsMakeRoomForNew(t *testing.T) {
+	t.Parallel()
+	b, _ := newBroker(t, DefaultLimits)
+	spec := podSpec()
+	spec.Network = echoes{}
+	pod, err := newTenant(t, b, "one").tryPod(spec)
+	must(t, err)
+	n := &network{session: b.seat("one").session.Load()}
+	n.pod.Store(new(pod.ID()))
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	for i := range 2 * call.MaxConnections {
+		// The first is the largest that there can be.
+		datagram := make([]byte, 65507/(1+i))
+		flow, err := n.Dial(ctx, runtime.UDP, netip.MustParseAddrPort("10.96.0.10:53"))
+		must(t, err)
+		_, err = flow.Write(datagram)
+		must(t, err)
+		if got, err := flow.Read(make([]byte, 1<<16)); got != len(datagram) {
+			t.Fatalf("flow %d got %d of %d bytes: %v", i, got, len(datagram), err)
+		}
+	}
 }

@@ -49,6 +49,17 @@ func TestOnDockerTheLimitsAreReal(t *testing.T) {
 	if archives, _ := os.ReadDir(filepath.Join(dir, "one")); len(archives) > 0 || len(dockertest.Left(t, engine, instance+"/one")) != 1 {
 		t.Errorf("a store that is too large must stay a volume, and the archives are %v", archives)
 	}
+
+	// A killed server leaves a pod, and no session for it.
+	killed, err := host.Open(ctx, "one")
+	must(t, err)
+	defer killed.Close()
+	_, err = killed.Node("node-1").RunSandbox(ctx, podSpec())
+	must(t, err)
+	if measure(); len(dockertest.Left(t, engine, instance+"/one")) != 1 {
+		t.Error("a pod with no session was not cleared away")
+	}
+
 	must(t, b.Wipe(ctx, "one"))
 	if left := dockertest.Left(t, engine, instance+"/one"); len(left) > 0 {
 		t.Errorf("left after the wipe: %q", left)
