@@ -43,6 +43,8 @@ func (c *Course) Next(ctx context.Context, move wire.LabMove) (wire.LabMove, err
 			return errors.New("this step has not passed yet")
 		case p.isComplete():
 			return errors.New("the lab is complete")
+		case c.holds(p):
+			return errors.New("your instructor is collecting predictions; go on once they have shown them")
 		}
 		c.halt()
 		if !p.lesson.Steps[move.Step+1].Setup.IsEmpty() {

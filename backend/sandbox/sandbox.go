@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -49,6 +50,11 @@ type Config struct {
 	RunDir string
 	// DockerHost is the engine that runs containers. Without one they are simulated.
 	DockerHost string
+	// Broker, if set, is the Unix socket on which to listen for the server's broker, which
+	// then runs the containers. The launcher connects to it, and again whenever that ends.
+	Broker string
+	// Enclosure is set for a sandbox that has a container to itself.
+	Enclosure *Enclosure
 	// Programs are the names that this binary also runs as.
 	Programs []string
 	// Listening is called once the socket takes connections.
@@ -89,9 +95,12 @@ type sandbox struct {
 	shells    *terminal.Shells
 	site      site
 	work      work
+	lastError atomic.Pointer[wire.Activity]
 
 	fleet           fleet
 	changingWorkers sync.Mutex
+	// recording is held while one is made, which takes much memory.
+	recording sync.Mutex
 
 	// running counts what must end before the files are let go.
 	running sync.WaitGroup
@@ -109,6 +118,7 @@ func Run(ctx context.Context, config Config) error {
 	s.recorder = trace.NewRecorder(func(e *wire.Event) {
 		inspector.Witness(e)
 		s.work.witness(e)
+		s.noteError(e)
 	})
 	defer func() {
 		cancel()
@@ -141,6 +151,7 @@ func Run(ctx context.Context, config Config) error {
 		{"watch etcd's members", s.startEtcdView},
 		{"sample the signals", s.startSignals},
 		{"prepare for labs", s.startSite},
+		{"furnish the container", s.furnishEnclosure},
 		{"mark a new cluster", s.watchWork},
 		{"listen for the server", s.listen},
 	} {
@@ -168,7 +179,11 @@ func (s *sandbox) takeLock() (err error) {
 }
 
 func (s *sandbox) openPlane() (err error) {
-	if s.plane, err = controlplane.Open(clusterDir(s.Dir)); err != nil {
+	var preferred []controlplane.Ports
+	if s.Enclosure != nil {
+		preferred = append(preferred, controlplane.KubeadmPorts)
+	}
+	if s.plane, err = controlplane.Open(clusterDir(s.Dir), preferred...); err != nil {
 		return err
 	}
 	s.own(s.plane.Listener)
@@ -183,8 +198,15 @@ func (s *sandbox) serve(listener net.Listener, handler http.Handler) {
 	go func() { _ = server.Serve(listener) }()
 }
 
+func (s *sandbox) serverListener() (net.Listener, error) {
+	if s.Enclosure != nil {
+		return s.Enclosure.Server, nil
+	}
+	return net.Listen("unix", Socket(s.RunDir))
+}
+
 func (s *sandbox) listen() error {
-	listener, err := net.Listen("unix", Socket(s.RunDir))
+	listener, err := s.serverListener()
 	if err != nil {
 		return err
 	}

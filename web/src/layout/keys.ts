@@ -7,7 +7,7 @@ export function startShortcuts(): void {
     );
     if (typing || ctrlKey || metaKey || altKey || event.defaultPrevented) return;
     const control = document.querySelector<HTMLElement>(`[aria-keyshortcuts="${CSS.escape(key.toUpperCase())}"]`);
-    if (!control || control.hidden) return;
+    if (!control || getComputedStyle(control).display === "none" || control.closest("[inert]")) return;
     event.preventDefault();
     control.click();
   });
