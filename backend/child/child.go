@@ -13,6 +13,8 @@ import (
 	"os/exec"
 	"strconv"
 	"syscall"
+
+	"controlplane.example/playground/backend/pace"
 )
 
 const lineVariable = "PLAYGROUND_LINE"
@@ -39,7 +41,11 @@ func Start(cmd *exec.Cmd) (net.Conn, error) {
 	}
 	cmd.Env = append(cmd.Env, lineVariable+"="+strconv.Itoa(3+len(cmd.ExtraFiles)))
 	cmd.ExtraFiles = append(cmd.ExtraFiles, theirs)
-	if err := cmd.Start(); err != nil {
+	pace.Fork(func(more ...string) {
+		cmd.Env = append(cmd.Env, more...)
+		err = cmd.Start()
+	})
+	if err != nil {
 		ours.Close()
 		return nil, err
 	}

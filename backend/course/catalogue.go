@@ -2,6 +2,8 @@ package course
 
 import (
 	"fmt"
+	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -72,4 +74,13 @@ func (c *Course) suggestion() *wire.LabCard {
 		}
 	}
 	return nil
+}
+
+// HostLacks is the Lacks of a sandbox that runs on this machine.
+func HostLacks(need string) bool {
+	if need == "linux" {
+		return runtime.GOOS != "linux"
+	}
+	_, err := exec.LookPath(need)
+	return err != nil
 }

@@ -2,8 +2,6 @@ package course
 
 import (
 	"context"
-	"os/exec"
-	"runtime"
 	"sync"
 	"time"
 
@@ -61,13 +59,4 @@ func (s *Shelves) Watch(ctx context.Context, tell func(problem string)) {
 			return
 		}
 	}
-}
-
-// HostLacks is the Lacks of a sandbox that runs on this machine.
-func HostLacks(need string) bool {
-	if need == "linux" {
-		return runtime.GOOS != "linux"
-	}
-	_, err := exec.LookPath(need)
-	return err != nil
 }

@@ -12,12 +12,10 @@ import (
 	"time"
 
 	"controlplane.example/playground/backend/lab"
+	"controlplane.example/playground/backend/seat"
 	"controlplane.example/playground/backend/store"
 	"controlplane.example/playground/backend/wire"
 )
-
-// resetTimeout bounds the wait for a new cluster.
-const resetTimeout = 2 * time.Minute
 
 // Start opens a lab, and returns before its cluster is set up. If that would replace
 // something of the learner's, and they have not confirmed, it only returns the question.
@@ -134,7 +132,7 @@ func (c *Course) prepare(setUp func(context.Context) error) {
 func (c *Course) build(ctx context.Context, isFresh bool) error {
 	p := c.progress()
 	doing := func(format string, args ...any) { c.show(func(p *progress) { p.doing = fmt.Sprintf(format, args...) }) }
-	starting, cancel := context.WithTimeout(ctx, resetTimeout)
+	starting, cancel := context.WithTimeout(ctx, seat.ResetTimeout)
 	defer cancel()
 	if !isFresh {
 		if err := c.Seat.Reset(starting, &p.lab.Topology); err != nil {

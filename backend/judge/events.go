@@ -1,8 +1,6 @@
 package judge
 
 import (
-	"sort"
-
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"controlplane.example/playground/backend/trace"
@@ -15,10 +13,9 @@ const keptEvents = 10_000
 type events struct {
 	log    *trace.Log
 	cursor trace.Cursor
-	// texts are not yet in decoded, which has one entry for each of numbers.
+	// texts follow decoded, and together they are the latest events.
 	texts   [][]byte
 	decoded []any
-	numbers []uint64
 	// last counts the events so far.
 	last uint64
 }
@@ -38,13 +35,12 @@ func (e *events) catchUp() {
 // after returns the events that followed the first count.
 func (e *events) after(count uint64) []any {
 	e.catchUp()
-	for i, text := range e.texts {
+	for _, text := range e.texts {
 		event := map[string]any{"verb": "", "subresource": "", "client": "", "message": "", "code": int64(0)}
 		_ = kjson.Unmarshal(text, &event)
 		event["object"] = withDefaults(event["object"], map[string]any{"kind": "", "namespace": "", "name": "", "uid": ""})
-		e.decoded, e.numbers = append(e.decoded, event), append(e.numbers, e.last-uint64(len(e.texts)-1-i))
+		e.decoded = append(e.decoded, event)
 	}
-	excess := max(0, len(e.decoded)-keptEvents)
-	e.texts, e.decoded, e.numbers = nil, e.decoded[excess:], e.numbers[excess:]
-	return e.decoded[sort.Search(len(e.numbers), func(i int) bool { return e.numbers[i] > count }):]
+	e.texts, e.decoded = nil, e.decoded[max(0, len(e.decoded)-keptEvents):]
+	return e.decoded[max(0, len(e.decoded)-int(e.last-count)):]
 }

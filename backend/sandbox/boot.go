@@ -99,6 +99,7 @@ func (s *sandbox) bootCluster(ctx context.Context) {
 		}
 	}
 	s.recorder.Started()
+	s.work.awaitCalm()
 	b.step.Store("")
 	close(b.done)
 }

@@ -75,6 +75,7 @@ func (s *sandbox) startSite() error {
 		"POST /site/reveal": command(func(_ context.Context, none struct{}) (struct{}, error) { return none, s.faults.Reveal() }),
 		"POST /site/settle": command(func(ctx context.Context, none struct{}) (struct{}, error) {
 			s.recorder.Settle(ctx)
+			s.work.awaitCalm()
 			return none, s.work.forget()
 		}),
 	} {

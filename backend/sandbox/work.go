@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"controlplane.example/playground/backend/archive"
 	"controlplane.example/playground/backend/wire"
@@ -19,7 +20,14 @@ type work struct {
 	marker string
 	// stirred is set by what leaves no work behind, but no new cluster either.
 	stirred atomic.Bool
+	// calm is when the cluster's own burst of writes, after a start or a set-up, is over.
+	calm atomic.Pointer[time.Time]
 }
+
+// burst is how long the controllers go on writing after a start or a set-up.
+const burst = 10 * time.Second
+
+func (w *work) awaitCalm() { w.calm.Store(new(time.Now().Add(burst))) }
 
 func (s *sandbox) watchWork() error {
 	if s.work.marker = filepath.Join(s.plane.Dir, ".untouched"); s.plane.New {
@@ -36,13 +44,15 @@ func (w *work) forget() error {
 
 func (w *work) stir() { w.stirred.Store(true) }
 
-// witness notes a client's commit, or one made with etcdctl. Under the API server's prefix
-// only a deletion counts as that, since a commit whose request is reported late also looks like etcd's own.
+// witness notes a client's commit, or one made with etcdctl. During a burst, a request may be
+// reported so late that its commit looks like the latter, so a put under the API server's prefix does not count then.
 func (w *work) witness(e *wire.Event) {
 	if e.Stage != wire.StageStore || e.Store == nil || e.Store.Revision == 0 || e.Background {
 		return
 	}
-	if e.Component == wire.ComponentClient || e.Component == wire.ComponentEtcd && (e.Store.Deleted || !strings.HasPrefix(e.Store.Key, archive.Prefix)) {
+	calm := w.calm.Load()
+	isCalm := calm != nil && e.Time.After(*calm)
+	if e.Component == wire.ComponentClient || e.Component == wire.ComponentEtcd && (isCalm || e.Store.Deleted || !strings.HasPrefix(e.Store.Key, archive.Prefix)) {
 		os.Remove(w.marker)
 	}
 }

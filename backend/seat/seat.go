@@ -21,6 +21,9 @@ const (
 	statusTimeout         = 5 * time.Second
 )
 
+// ResetTimeout is how long it is worth waiting for a new cluster.
+const ResetTimeout = 2 * time.Minute
+
 // Launcher starts a sandbox somewhere.
 type Launcher interface {
 	// Launch returns the stream to a new supervisor. Stop must work whatever

@@ -10,18 +10,15 @@ import (
 	"time"
 
 	"controlplane.example/playground/backend/checkpoint"
+	"controlplane.example/playground/backend/seat"
 	"controlplane.example/playground/backend/stream"
 	"controlplane.example/playground/backend/wire"
 )
 
 // The routes here are the server's own, so they work while the supervisor is down.
 
-const (
-	// resetTimeout is how long a reset's caller waits for the new cluster.
-	resetTimeout = 2 * time.Minute
-	// restoreTimeout is shorter, since a cluster that was saved broken never gets ready.
-	restoreTimeout = time.Minute
-)
+// restoreTimeout is shorter than a reset's, since a cluster that was saved broken never gets ready.
+const restoreTimeout = time.Minute
 
 // decode reads a small body, in which a misspelt field is an error.
 func decode(w http.ResponseWriter, r *http.Request, value any) error {
@@ -39,7 +36,7 @@ func (b bench) serveReset(w http.ResponseWriter, r *http.Request) {
 		stream.Fail(w, http.StatusBadRequest, "nothing was reset: %v", err)
 		return
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), resetTimeout)
+	ctx, cancel := context.WithTimeout(r.Context(), seat.ResetTimeout)
 	defer cancel()
 	if err := b.seat.Reset(ctx, next); err != nil {
 		stream.Fail(w, http.StatusInternalServerError, "the new cluster did not start: %v", err)

@@ -15,6 +15,7 @@ import (
 	"controlplane.example/playground/backend/tap"
 	"controlplane.example/playground/backend/upstream/apiserver"
 	"controlplane.example/playground/backend/upstream/controllermanager"
+	_ "controlplane.example/playground/backend/upstream/english" // skips kubectl's translations
 	"controlplane.example/playground/backend/upstream/etcd"
 	"controlplane.example/playground/backend/upstream/kubectl"
 	"controlplane.example/playground/backend/upstream/scheduler"

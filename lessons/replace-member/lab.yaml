@@ -12,6 +12,7 @@ faults:
 let:
   members: raft.members.filter(m, !m.outsider)
   newcomers: members.filter(m, !(m.id in founders))
+  # The end of the wipe is noticed by polling, so its event may come after the write.
   commits: >-
     recent.filter(e, e.stage == "store" && e.outcome == "ok" && e.client in ["kubectl", "editor"] &&
-    members.exists(m, m.absence != "") && recent.all(f, f.stage != "fault" || f.seq < e.seq))
+    members.exists(m, m.absence != "") && recent.all(f, f.stage != "fault" || f.fault.name == "wipe" || f.seq < e.seq))

@@ -6,8 +6,6 @@ package daemon
 
 import (
 	"context"
-	"runtime/debug"
-	"time"
 
 	"github.com/spf13/cobra"
 	genericapiserver "k8s.io/apiserver/pkg/server"
@@ -27,13 +25,6 @@ import (
 	"controlplane.example/playground/backend/controlplane"
 )
 
-// A server's start is mostly allocation, and a fifth of its processor time would go
-// to collecting a heap that is still growing.
-const (
-	startUp        = 5 * time.Second
-	startGCPercent = 400
-)
-
 // Daemon is one server's command line.
 type Daemon struct {
 	Name    string
@@ -48,11 +39,6 @@ type Daemon struct {
 func (d Daemon) Main(args []string) int {
 	apiServerHostname = Node
 	controlplane.RereadCertificates()
-	usual := debug.SetGCPercent(startGCPercent)
-	time.AfterFunc(startUp, func() {
-		debug.SetGCPercent(usual)
-		debug.FreeOSMemory()
-	})
 	cmd := &cobra.Command{
 		Use:          d.Name,
 		Args:         cobra.NoArgs,

@@ -12,6 +12,7 @@ import (
 
 	"controlplane.example/playground/backend/datadir"
 	"controlplane.example/playground/backend/launcher/inside"
+	"controlplane.example/playground/backend/pace"
 	"controlplane.example/playground/backend/sandbox"
 )
 
@@ -40,7 +41,7 @@ func Supervise(ctx context.Context, broker bool, programs []string) error {
 		return err
 	}
 	defer listener.Close()
-	if err := errors.Join(harden(), nameUser(), os.Mkdir(socketsDir, 0o700), os.Setenv(datadir.Variable, commandsDir)); err != nil {
+	if err := errors.Join(harden(), pace.Crowd(), nameUser(), os.Mkdir(socketsDir, 0o700), os.Setenv(datadir.Variable, commandsDir)); err != nil {
 		return err
 	}
 	config := sandbox.Config{
