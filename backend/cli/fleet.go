@@ -27,20 +27,23 @@ type fleetOptions struct {
 	images               []string
 	podsCPUs             float64
 	podsMemory, podsDisk resource.QuantityValue
+
+	cluster clusterOptions
 }
 
 func (o *fleetOptions) register(flags *pflag.FlagSet) {
+	o.cluster.register(flags)
 	flags.StringVar(&o.mode, "mode", "class", "class or demo")
 	flags.StringVar(&o.config.Image, "image", "controlplane-playground", "the sandboxes' image, built from docker/Dockerfile at this version")
 	flags.StringVar(&o.config.Runtime, "oci-runtime", "", "a stronger runtime for the sandboxes, such as runsc")
-	flags.Float64Var(&o.config.CPUs, "seat-cpus", container.DefaultCPUs, "the most processors that one sandbox may use")
-	flags.Int64Var(&o.config.Processes, "seat-processes", container.DefaultProcesses, "the most processes and threads in one sandbox")
+	flags.Float64Var(&o.config.CPUs, "seat-cpus", sandboxes.DefaultCPUs, "the most processors that one sandbox may use")
+	flags.Int64Var(&o.config.Processes, "seat-processes", sandboxes.DefaultProcesses, "the most processes and threads in one sandbox")
 	size := func(value *resource.QuantityValue, name string, usual int64, usage string) {
 		value.Quantity = *resource.NewQuantity(usual, resource.BinarySI)
 		flags.Var(value, name, usage)
 	}
-	size(&o.memory, "seat-memory", container.DefaultMemory, "the most memory of one sandbox")
-	size(&o.disk, "seat-disk", container.DefaultDisk, "the most disk of one sandbox")
+	size(&o.memory, "seat-memory", sandboxes.DefaultMemory, "the most memory of one sandbox")
+	size(&o.disk, "seat-disk", sandboxes.DefaultDisk, "the most disk of one sandbox")
 	size(&o.reserve, "disk-reserve", container.DefaultReserve, "the disk that is kept free")
 
 	flags.StringVar(&o.pods, "pods", "docker", "what runs a class's pods: docker or sim; the demo's are always simulated")
@@ -57,13 +60,16 @@ func (o *fleetOptions) check() error {
 	if o.pods != "docker" && o.pods != "sim" {
 		return fmt.Errorf("--pods %s is neither docker nor sim", o.pods)
 	}
-	return nil
+	return o.cluster.check(o.pods)
 }
 
 // fleet returns one that can start sandboxes now.
 func (o *fleetOptions) fleet(ctx context.Context, dir datadir.Dir, instance string) (sandboxes.Fleet, machine, error) {
 	config := o.config
 	config.Instance, config.Memory, config.Disk, config.Reserve = instance, o.memory.Value(), o.disk.Value(), o.reserve.Value()
+	if o.cluster.namespace != "" {
+		return o.cluster.fleet(ctx, config)
+	}
 	var err error
 	if config.Host, err = docker.Find(ctx); err != nil {
 		return nil, machine{}, err
@@ -121,9 +127,14 @@ type machine struct {
 	about  string
 	cpus   int
 	memory int64
+	// assumed is the number of seats where there is nothing to count them by.
+	assumed int
 }
 
 func (m machine) seats() int {
+	if m.assumed > 0 {
+		return m.assumed
+	}
 	return max(1, min(int((m.memory-systemMemory)/seatMemory), m.cpus*seatsPerCPU))
 }
 
@@ -134,5 +145,5 @@ func engineMachine(ctx context.Context, host string) (machine, error) {
 	}
 	defer engine.Close()
 	info, err := engine.Info(ctx)
-	return machine{fmt.Sprintf("Docker %s at %s", info.ServerVersion, host), info.NCPU, info.MemTotal}, err
+	return machine{about: fmt.Sprintf("Docker %s at %s", info.ServerVersion, host), cpus: info.NCPU, memory: info.MemTotal}, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -40,6 +41,13 @@ func insideCommand(programs []string) *cobra.Command {
 			return err
 		}
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(all)
+	})
+	add("sealed SILENCE", 1, func(cmd *cobra.Command, args []string) error {
+		silence, err := time.ParseDuration(args[0])
+		if err != nil {
+			return err
+		}
+		return resident.Sealed(cmd.Context(), silence)
 	})
 	add("meter", 0, func(cmd *cobra.Command, _ []string) error {
 		ctx, cancel := context.WithCancel(cmd.Context())

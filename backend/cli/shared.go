@@ -137,7 +137,7 @@ func (o *sharedOptions) serve(ctx context.Context, dir datadir.Dir, stdout io.Wr
 	if err != nil {
 		return fmt.Errorf("%w. A shared server never runs a shell on its own machine, so it does not start", err)
 	}
-	if o.policy.Starts = max(2, machine.cpus, runtime.GOMAXPROCS(0)); o.policy.Capacity == 0 {
+	if o.policy.Starts = max(2, machine.cpus, machine.assumed/3, runtime.GOMAXPROCS(0)); o.policy.Capacity == 0 {
 		o.policy.Capacity = machine.seats()
 	}
 

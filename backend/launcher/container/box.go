@@ -2,12 +2,12 @@ package container
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 
 	cerrdefs "github.com/containerd/errdefs"
 
+	"controlplane.example/playground/backend/launcher"
 	"controlplane.example/playground/backend/launcher/inside"
 	"controlplane.example/playground/backend/wire"
 )
@@ -18,7 +18,7 @@ type box struct {
 	id string
 
 	// busy is held while the sandbox starts, or a chore runs.
-	busy sync.Mutex
+	busy launcher.Lock
 	// metering is held while a meter starts or its reading is judged, and guards meter.
 	metering sync.Mutex
 	// meter is the one whose readings count, if any.
@@ -33,33 +33,13 @@ type box struct {
 	verdict atomic.Pointer[error]
 }
 
-func (b *box) hold() (release func(), _ error) {
-	if !validID.MatchString(b.id) {
-		return nil, fmt.Errorf("%q cannot name a sandbox: use up to 32 lower-case letters and digits", b.id)
-	}
-	b.busy.Lock()
-	return b.busy.Unlock, nil
-}
-
-// alone runs one piece of work on the sandbox at a time.
-func (b *box) alone(work func(context.Context) error) error {
-	release, err := b.hold()
-	if err != nil {
-		return err
-	}
-	defer release()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	return work(ctx)
-}
-
 func (b *box) Wipe(next *wire.Topology) error {
 	if next != nil {
 		if err := next.Check(); err != nil {
 			return err
 		}
 	}
-	return b.alone(func(ctx context.Context) error {
+	return b.busy.Alone(b.id, func(ctx context.Context) error {
 		if err := b.replaceCluster(ctx, inside.Wipe(next, b.Disk)); err != nil {
 			return err
 		}
@@ -68,7 +48,7 @@ func (b *box) Wipe(next *wire.Topology) error {
 }
 
 func (b *box) Restore(name string) error {
-	return b.alone(func(ctx context.Context) error { return b.replaceCluster(ctx, inside.Restore(name, b.Disk)) })
+	return b.busy.Alone(b.id, func(ctx context.Context) error { return b.replaceCluster(ctx, inside.Restore(name, b.Disk)) })
 }
 
 // replaceCluster runs a chore that leaves the volume within its limit.
@@ -97,7 +77,7 @@ func (b *box) wipePods(ctx context.Context) error {
 }
 
 func (b *box) Checkpoints() (all []wire.Checkpoint, _ error) {
-	err := b.alone(func(ctx context.Context) error {
+	err := b.busy.Alone(b.id, func(ctx context.Context) error {
 		if _, err := b.engine.VolumeInspect(ctx, b.name(roleSandbox)); cerrdefs.IsNotFound(err) {
 			all = []wire.Checkpoint{}
 			return nil

@@ -15,7 +15,6 @@ import (
 	"io"
 	"regexp"
 	"sync"
-	"time"
 
 	cerrdefs "github.com/containerd/errdefs"
 	containers "github.com/docker/docker/api/types/container"
@@ -27,17 +26,8 @@ import (
 	"controlplane.example/playground/backend/seat"
 )
 
-// The limits of a [Config] that leaves them zero.
-const (
-	DefaultMemory    = 1536 << 20
-	DefaultCPUs      = 2
-	DefaultProcesses = 1024
-	DefaultDisk      = 1 << 30
-	DefaultReserve   = 2 << 30
-)
-
-// patience bounds each piece of work in the engine, for callers that bring no context.
-const patience = 2 * time.Minute
+// DefaultReserve is that of a [Config] that leaves it zero.
+const DefaultReserve = 2 << 30
 
 // Config describes a fleet. A changed image or limit reaches a sandbox at its next start.
 type Config struct {
@@ -50,11 +40,7 @@ type Config struct {
 	// Runtime is an OCI runtime that the engine knows, such as runsc. Empty is its default.
 	Runtime string
 
-	// Memory and Disk are one sandbox's, in bytes. Processes counts threads too.
-	Memory    int64
-	CPUs      float64
-	Processes int64
-	Disk      int64
+	launcher.Limits
 	// Reserve is how many bytes to keep free where the engine stores volumes.
 	Reserve int64
 
@@ -71,31 +57,19 @@ type Pods interface {
 	Wipe(ctx context.Context, id string) error
 }
 
-var (
-	validInstance = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]{0,62}$`)
-	validID       = regexp.MustCompile(`^[a-z0-9]{1,32}$`)
-)
+var validInstance = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]{0,62}$`)
 
 func (c *Config) complete() error {
-	c.Memory, c.CPUs, c.Processes = cmp.Or(c.Memory, DefaultMemory), cmp.Or(c.CPUs, DefaultCPUs), cmp.Or(c.Processes, DefaultProcesses)
-	c.Disk, c.Reserve = cmp.Or(c.Disk, DefaultDisk), cmp.Or(c.Reserve, DefaultReserve)
+	c.Reserve = cmp.Or(c.Reserve, DefaultReserve)
 	switch {
 	case !validInstance.MatchString(c.Instance):
 		return fmt.Errorf("%q cannot name an instance: use up to 63 letters, digits, dots, dashes and underscores, and begin with a letter or digit", c.Instance)
 	case c.Image == "":
 		return errors.New("no image is named for the sandboxes")
-	case c.Memory < 512<<20:
-		return errors.New("a sandbox needs at least 512 MiB of memory")
-	case !(c.CPUs >= 0.25 && c.CPUs <= 1024):
-		return errors.New("a sandbox needs from 0.25 to 1024 CPUs")
-	case c.Processes < 256:
-		return errors.New("a sandbox needs at least 256 processes, since threads count")
-	case c.Disk < 128<<20:
-		return errors.New("a sandbox needs at least 128 MiB of disk")
 	case c.Reserve < 0:
 		return errors.New("the disk reserve cannot be negative")
 	}
-	return nil
+	return c.Complete()
 }
 
 type fleet struct {
@@ -161,7 +135,7 @@ func (f *fleet) running(ctx context.Context) (ids []string, _ error) {
 
 func (f *fleet) Remove(ctx context.Context, id string) error {
 	b := f.box(id)
-	release, err := b.hold()
+	release, err := b.busy.Hold(id)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package container
 
 import (
 	"context"
-	"fmt"
 	"io"
 
 	cerrdefs "github.com/containerd/errdefs"
@@ -10,6 +9,7 @@ import (
 	containers "github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/pkg/stdcopy"
 
+	"controlplane.example/playground/backend/launcher"
 	"controlplane.example/playground/backend/launcher/inside"
 )
 
@@ -126,14 +126,14 @@ func (b *box) chore(ctx context.Context, command []string) ([]byte, error) {
 	<-p.ended
 	code, err := b.await(ctx, container, containers.WaitConditionNotRunning)
 	if err == nil && code != 0 {
-		err = inside.Failure(p.stderr, fmt.Sprintf("the work on the sandbox's files ended with code %d", code))
+		err = inside.ChoreFailure(p.stderr, int(code))
 	}
 	return output, err
 }
 
 // discardAnyway is for after a context may have ended. What it leaves, the next create removes.
 func (f *fleet) discardAnyway(container string) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), launcher.Patience)
 	defer cancel()
 	_ = f.discard(ctx, container)
 }

@@ -10,17 +10,12 @@ import (
 	cerrdefs "github.com/containerd/errdefs"
 	containers "github.com/docker/docker/api/types/container"
 
+	"controlplane.example/playground/backend/launcher"
 	"controlplane.example/playground/backend/launcher/inside"
 )
 
-const (
-	// stopGrace is how long a supervisor has to save its pods' volumes. etcd needs none.
-	stopGrace = 3 * time.Second
-	// joinPatience is how long a supervisor that runs already has to answer.
-	joinPatience = 20 * time.Second
-	// podsRetry keeps a sandbox from costing the engine more than a relay a second.
-	podsRetry = time.Second
-)
+// podsRetry keeps a sandbox from costing the engine more than a relay a second.
+const podsRetry = time.Second
 
 // launch is the server's hold on one run of a sandbox's container.
 type launch struct {
@@ -34,7 +29,7 @@ type launch struct {
 
 func (b *box) Launch() (io.ReadWriteCloser, func() error, error) {
 	var l *launch
-	err := b.alone(func(ctx context.Context) (err error) {
+	err := b.busy.Alone(b.id, func(ctx context.Context) (err error) {
 		l, err = b.launch(ctx)
 		return err
 	})
@@ -54,7 +49,7 @@ func (b *box) launch(ctx context.Context) (*launch, error) {
 		return nil, fmt.Errorf("cannot start the sandbox: %w", err)
 	}
 	if err == nil && found.State.Running {
-		joining, cancel := context.WithTimeout(ctx, joinPatience)
+		joining, cancel := context.WithTimeout(ctx, launcher.JoinPatience)
 		defer cancel()
 		// One that does not answer has been stopped, and starts again below.
 		if l := (&launch{box: b, container: found.ID}); l.connect(joining) == nil {
@@ -99,9 +94,7 @@ func (l *launch) connect(ctx context.Context) (err error) {
 	// First, since the supervisor may need its runtime before it answers.
 	l.endPods = l.servePods()
 	if l.stream, err = l.relay(ctx, l.container, inside.ServerSocket); err == nil {
-		keep := context.AfterFunc(ctx, func() { l.stream.Close() })
-		err = inside.AwaitGreeting(l.stream)
-		keep()
+		err = inside.AwaitGreeting(ctx, l.stream)
 	}
 	l.unmeasured.Store(true)
 	select {
@@ -154,13 +147,13 @@ func (f *fleet) halt(ctx context.Context, container string, grace time.Duration)
 }
 
 func (l *launch) stop() error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), launcher.Patience)
 	defer cancel()
 	if l.stream != nil {
 		// The engine finishes with a container only once its output has been taken.
 		l.stream.Close()
 	}
-	err := l.halt(ctx, l.container, stopGrace)
+	err := l.halt(ctx, l.container, launcher.StopGrace)
 	l.endPods()
 	var said []byte
 	if l.supervisor != nil {
@@ -178,15 +171,8 @@ func (l *launch) stop() error {
 	if err == nil {
 		found, err = l.engine.ContainerInspect(ctx, l.container)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return fmt.Errorf("lost the sandbox's container: %w", err)
-	case found.State.ExitCode == 0:
-		return nil
-	case found.State.OOMKilled:
-		return fmt.Errorf("the sandbox ran out of its %s of memory", mebibytes(l.Memory))
 	}
-	return inside.Failure(said, fmt.Sprintf("the supervisor ended with code %d", found.State.ExitCode))
+	return l.Ended(found.State.ExitCode, found.State.OOMKilled, said)
 }
-
-func mebibytes(bytes int64) string { return fmt.Sprintf("%d MiB", bytes>>20) }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/docker/docker/api/types/mount"
 
+	"controlplane.example/playground/backend/launcher"
 	"controlplane.example/playground/backend/launcher/inside"
 )
 
@@ -88,7 +89,7 @@ func (f *fleet) isLow() bool {
 }
 
 func (f *fleet) lowSpaceError(free int64) error {
-	return fmt.Errorf("the server's disk is nearly full: %s are free, and %s must stay so", mebibytes(free), mebibytes(f.Reserve))
+	return fmt.Errorf("the server's disk is nearly full: %s are free, and %s must stay so", launcher.Mebibytes(free), launcher.Mebibytes(f.Reserve))
 }
 
 // checkSpace fails if the reserve is not whole.

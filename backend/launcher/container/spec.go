@@ -2,7 +2,6 @@ package container
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/mount"
 
+	"controlplane.example/playground/backend/launcher"
 	"controlplane.example/playground/backend/launcher/inside"
 )
 
@@ -30,16 +30,13 @@ const (
 )
 
 const (
-	// The IDs lie within what a user namespace maps, and above most real users'.
-	firstUser, users = 30000, 30000
 	// relayUser is not the learner, who therefore cannot signal or trace a relay.
 	relayUser = "65534:65534"
 
 	cpuPeriod = 100_000
-	openFiles = 8192
-	// These take from the sandbox's memory.
-	tempSize, runSize, sharedSize = 128 << 20, 32 << 20, 8 << 20
-	meterMemory, meterThreads     = 256 << 20, 64
+	// sharedSize takes from the sandbox's memory.
+	sharedSize                = 8 << 20
+	meterMemory, meterThreads = 256 << 20, 64
 )
 
 type spec struct {
@@ -58,13 +55,6 @@ func (b *box) labels(role string) map[string]string {
 	return map[string]string{InstanceLabel: b.Instance, idLabel: b.id, roleLabel: role}
 }
 
-// user differs between sandboxes, but for chance, because the kernel counts some things by
-// user across containers. Its 128 inotify instances would last only a few API servers.
-func (b *box) user() string {
-	sum := sha256.Sum256([]byte(b.id))
-	return fmt.Sprintf("%d:%[1]d", firstUser+binary.BigEndian.Uint32(sum[:])%users)
-}
-
 // spec is all that confines a container.
 func (b *box) spec(role, image string, command []string) spec {
 	tmpfs := func(size int) string { return fmt.Sprintf("size=%d,mode=1777,exec,nosuid,nodev", size) }
@@ -73,7 +63,7 @@ func (b *box) spec(role, image string, command []string) spec {
 	}
 	return spec{
 		Config: containers.Config{
-			Image: image, Entrypoint: command, User: b.user(), Hostname: "playground", Labels: b.labels(role),
+			Image: image, Entrypoint: command, User: fmt.Sprintf("%d:%[1]d", launcher.User(b.id)), Hostname: "playground", Labels: b.labels(role),
 			Healthcheck: &containers.HealthConfig{Test: []string{"NONE"}},
 			// Only the supervisor calls on its loopback interface, and the rest start sooner with none.
 			NetworkDisabled: role != roleSandbox,
@@ -89,7 +79,7 @@ func (b *box) spec(role, image string, command []string) spec {
 				Type: mount.TypeVolume, Source: b.name(roleSandbox), Target: inside.Volume,
 				VolumeOptions: &mount.VolumeOptions{Labels: b.labels(roleSandbox)},
 			}},
-			Tmpfs:   map[string]string{inside.TempDir: tmpfs(tempSize), inside.RunDir: tmpfs(runSize)},
+			Tmpfs:   map[string]string{inside.TempDir: tmpfs(launcher.TempSize), inside.RunDir: tmpfs(launcher.RunSize)},
 			ShmSize: sharedSize,
 			// When the machine itself runs out of memory, a sandbox goes before the server.
 			OomScoreAdj: 500,
@@ -97,7 +87,7 @@ func (b *box) spec(role, image string, command []string) spec {
 				Memory: b.Memory, MemorySwap: b.Memory, PidsLimit: &b.Processes,
 				// Unlike NanoCPUs, a quota may exceed the machine's.
 				CPUPeriod: cpuPeriod, CPUQuota: int64(b.CPUs * cpuPeriod),
-				Ulimits: []*containers.Ulimit{ulimit("fsize", b.Disk), ulimit("nofile", openFiles), ulimit("core", 0)},
+				Ulimits: []*containers.Ulimit{ulimit("fsize", b.Disk), ulimit("nofile", launcher.OpenFiles), ulimit("core", 0)},
 			},
 		},
 	}

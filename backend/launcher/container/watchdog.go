@@ -11,6 +11,7 @@ import (
 
 	containers "github.com/docker/docker/api/types/container"
 
+	"controlplane.example/playground/backend/launcher"
 	"controlplane.example/playground/backend/launcher/inside"
 )
 
@@ -27,7 +28,7 @@ var errUnmeasurable = errors.New("the sandbox was stopped because its files coul
 
 func (f *fleet) overLimitError() error {
 	return fmt.Errorf("the sandbox was stopped because its files went over its disk limit of %s. "+
-		"Reset the cluster to get it back; if that frees too little, the largest files and checkpoints are deleted too", mebibytes(f.Disk))
+		"Reset the cluster to get it back; if that frees too little, the largest files and checkpoints are deleted too", launcher.Mebibytes(f.Disk))
 }
 
 // Run is the disk watchdog. Each sandbox that runs has a meter beside it, joined or not.
@@ -163,7 +164,7 @@ type meter struct {
 // startMeter returns one whose readings end with ctx.
 func (b *box) startMeter(ctx context.Context, s spec) (*meter, error) {
 	// An engine goes on with a call that is cancelled, and would leave the container behind.
-	starting, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	starting, cancel := context.WithTimeout(context.WithoutCancel(ctx), launcher.Patience)
 	defer cancel()
 	container, err := b.create(starting, s)
 	if err != nil {

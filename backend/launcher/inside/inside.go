@@ -11,12 +11,14 @@ package inside
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strconv"
 	"strings"
+	"time"
 
 	"controlplane.example/playground/backend/checkpoint"
 	"controlplane.example/playground/backend/wire"
@@ -29,6 +31,9 @@ const (
 	// RunDir and TempDir are writable, and empty at each start.
 	RunDir, TempDir = "/run/playground", "/tmp"
 )
+
+// RootsDir is a folder of the image that only root may enter.
+const RootsDir = "/var/lib/playground"
 
 // The sockets have abstract names, which the learner can neither remove nor replace.
 const (
@@ -57,8 +62,10 @@ func Relay(socket string) []string {
 	return []string{"socat", "-b65536", "STDIO", "ABSTRACT-CONNECT:" + strings.TrimPrefix(socket, "@") + ",retry=3000,interval=0.02"}
 }
 
-// AwaitGreeting returns once the supervisor has taken a relay's connection. To give up, close it.
-func AwaitGreeting(relay io.Reader) error {
+// AwaitGreeting returns once the supervisor has taken a relay's connection. If ctx ends
+// first, it closes the relay.
+func AwaitGreeting(ctx context.Context, relay io.ReadCloser) error {
+	defer context.AfterFunc(ctx, func() { relay.Close() })()
 	first := make([]byte, 1)
 	if _, err := io.ReadFull(relay, first); err != nil || first[0] != Greeting {
 		return errors.New("the supervisor does not answer")
@@ -90,6 +97,11 @@ func ReadCheckpoints(output []byte) (all []wire.Checkpoint, _ error) {
 	return all[:min(len(all), checkpoint.Limit)], nil
 }
 
+// Sealed is for a Kubernetes Pod, and needs no mount. It succeeds once the cluster's API
+// Service, which any pod reaches unless a policy is enforced, has taken no connection for as
+// long as silence. It fails if that still takes them after some seconds.
+func Sealed(silence time.Duration) []string { return command("sealed", silence.String()) }
+
 // Meter prints a [Reading] a line, at once and then whenever it is worth it, until its
 // standard input ends. It counts no further than just over limit. To see all, it runs as
 // root with DAC_OVERRIDE and SYS_PTRACE, among the sandbox's processes.
@@ -113,6 +125,11 @@ func Failure(stderr []byte, otherwise string) error {
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(said), "\n")
 	return fmt.Errorf("%.500s", cmp.Or(strings.ToValidUTF8(first, "?"), otherwise))
+}
+
+// ChoreFailure is the [Failure] of a command on the volume that ended with a code.
+func ChoreFailure(stderr []byte, code int) error {
+	return Failure(stderr, fmt.Sprintf("the work on the sandbox's files ended with code %d", code))
 }
 
 // Output keeps the first [MaxOutput] bytes written to it, and then fails.
