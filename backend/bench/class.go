@@ -21,10 +21,11 @@ import (
 	"controlplane.example/playground/backend/wire"
 )
 
-const classSize, wakeRuns = 30, 5
+const wakeRuns = 5
 
-// timeClass times a class that joins at one moment, without and with notice, and the waking of a seat.
-func timeClass(bin string) error {
+// timeClass times a class that joins at one moment and then works, with and without notice,
+// and the waking of a seat.
+func timeClass(bin string, size int) error {
 	image, err := run(nil, ".ci/image", filepath.Join(bin, "playground"))
 	if err != nil {
 		return err
@@ -32,34 +33,25 @@ func timeClass(bin string) error {
 	image = image[strings.LastIndex(image, "\n")+1:]
 	results := &table{times: map[string]*[2][]time.Duration{}}
 	defer func() { _ = results.print(os.Stdout) }()
-	for _, expected := range []int{0, classSize} {
-		if err := withClass(bin, image, expected, "1h", func(desk datadir.Server, code string) error {
+	for _, expected := range []int{size, 0} {
+		if err := withClass(bin, image, size, expected, "1h", func(desk datadir.Server, code string) error {
+			began := time.Now()
 			if err := awaitRest(desk, expected); err != nil {
 				return err
 			}
-			times := make([]time.Duration, classSize)
-			var joining errgroup.Group
-			began := time.Now()
-			for i := range times {
-				joining.Go(func() error {
-					learner, err := join(desk, code, fmt.Sprint("Learner ", i))
-					if err == nil {
-						err = awaitCluster(learner)
-					}
-					times[i] = time.Since(began)
-					return err
-				})
+			fmt.Printf("%d spares were ready after %.0f s.\n", expected, time.Since(began).Seconds())
+			learners, err := timeJoining(desk, code, size, func(took time.Duration) {
+				results.add(fmt.Sprintf("Join to a ready cluster, of %d at once, %d expected", size, expected), ours, took)
+			})
+			if err != nil || expected == 0 {
+				return err
 			}
-			err := joining.Wait()
-			for _, took := range times {
-				results.add(fmt.Sprintf("Join to a ready cluster, of %d at once, %d expected", classSize, expected), ours, took)
-			}
-			return err
+			return timeWork(learners, results)
 		}); err != nil {
 			return err
 		}
 	}
-	return withClass(bin, image, 0, "8s", func(desk datadir.Server, code string) error {
+	return withClass(bin, image, 1, 0, "8s", func(desk datadir.Server, code string) error {
 		learner, err := join(desk, code, "Learner")
 		for run := 0; run < wakeRuns && err == nil; run++ {
 			err = poll(func() (bool, error) {
@@ -75,8 +67,28 @@ func timeClass(bin string) error {
 	})
 }
 
+func timeJoining(desk datadir.Server, code string, size int, joined func(time.Duration)) ([]datadir.Server, error) {
+	learners, times := make([]datadir.Server, size), make([]time.Duration, size)
+	var joining errgroup.Group
+	began := time.Now()
+	for i := range learners {
+		joining.Go(func() (err error) {
+			if learners[i], err = join(desk, code, fmt.Sprint("Learner ", i)); err == nil {
+				err = awaitCluster(learners[i])
+			}
+			times[i] = time.Since(began)
+			return err
+		})
+	}
+	err := joining.Wait()
+	for _, took := range times {
+		joined(took)
+	}
+	return learners, err
+}
+
 func poll(done func() (bool, error)) error {
-	return wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, 10*time.Minute, true, func(context.Context) (bool, error) { return done() })
+	return wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, 15*time.Minute, true, func(context.Context) (bool, error) { return done() })
 }
 
 // awaitRest waits for the spares, and for the last of them to finish starting.
@@ -107,13 +119,13 @@ func awaitCluster(learner datadir.Server) error {
 }
 
 // withClass serves one class, and ends it afterwards.
-func withClass(bin, image string, expected int, idle string, use func(desk datadir.Server, code string) error) error {
+func withClass(bin, image string, seats, expected int, idle string, use func(desk datadir.Server, code string) error) error {
 	dir, err := os.MkdirTemp("", "playground-bench-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	cmd := exec.Command(filepath.Join(bin, "playground"), "serve", "--data", dir, "--addr", "127.0.0.1:0", "--image", image, "--spares", "0", "--idle", idle, "--seats", fmt.Sprint(classSize))
+	cmd := exec.Command(filepath.Join(bin, "playground"), "serve", "--data", dir, "--addr", "127.0.0.1:0", "--image", image, "--pods", "sim", "--spares", "0", "--idle", idle, "--seats", fmt.Sprint(seats))
 	stdout, err := cmd.StdoutPipe()
 	if err = cmp.Or(err, cmd.Start()); err != nil {
 		return err

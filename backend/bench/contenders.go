@@ -103,16 +103,23 @@ func withPlayground(bin string, use func(datadir.Dir, datadir.Server, kubernetes
 	})
 }
 
+func deployment(name, image string, replicas int32) *appsv1.Deployment {
+	labels := map[string]string{"app": name}
+	return &appsv1.Deployment{
+		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"}, ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: appsv1.DeploymentSpec{
+			Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: labels},
+			Template: v1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{Labels: labels},
+				Spec:       v1.PodSpec{Containers: []v1.Container{{Name: "web", Image: image}}},
+			},
+		},
+	}
+}
+
 func deploy(ctx context.Context, client kubernetes.Interface, replicas int32) error {
 	name := fmt.Sprint("web-", replicas)
-	labels := map[string]string{"app": name}
-	wanted := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: appsv1.DeploymentSpec{
-		Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: labels},
-		Template: v1.PodTemplateSpec{
-			ObjectMeta: metav1.ObjectMeta{Labels: labels},
-			Spec:       v1.PodSpec{Containers: []v1.Container{{Name: "web", Image: "nginx:1.27"}}},
-		},
-	}}
+	wanted := deployment(name, "nginx:1.27", replicas)
 	deployments, created := client.AppsV1().Deployments(metav1.NamespaceDefault), false
 	var last error
 	err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {

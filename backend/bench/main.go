@@ -42,7 +42,7 @@ func main() {
 	soak := flag.Duration("soak", 0, "watch the page's memory under churn for this long instead")
 	faults := flag.Bool("faults", false, "time the start of each fault instead")
 	labs := flag.Bool("labs", false, "time the marking of a lab's steps instead")
-	class := flag.Bool("class", false, "time a class that joins, and the waking of a seat, instead")
+	class := flag.Int("class", 0, "time a class of this many that joins and works, and the waking of a seat, instead")
 	flag.Parse()
 	var err error
 	switch {
@@ -52,8 +52,8 @@ func main() {
 		err = withProgram(*bin, timeFaults)
 	case *labs:
 		err = withProgram(*bin, timeLabs)
-	case *class:
-		err = withProgram(*bin, timeClass)
+	case *class > 0:
+		err = withProgram(*bin, func(bin string) error { return timeClass(bin, *class) })
 	case *page:
 		err = withProgram(*bin, func(bin string) error { return withPage(bin, true, timePage) })
 	case *soak > 0:
@@ -85,7 +85,7 @@ func withProgram(bin string, use func(bin string) error) (err error) {
 		}
 		defer os.RemoveAll(bin)
 	}
-	if _, err := run([]string{"GOBIN=" + bin}, "go", "install", "./cmd/playground"); err != nil {
+	if _, err := run([]string{"GOBIN=" + bin}, "go", "install", "-ldflags=-w", "./cmd/playground"); err != nil {
 		return err
 	}
 	return use(bin)
