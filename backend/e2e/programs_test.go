@@ -69,6 +69,15 @@ func TestEachProgramReportsItsTrueVersion(t *testing.T) {
 	mustContain(t, testbed.Shared(t).Run(t, "kubectl", "version"), "Server Version: "+kubernetes+"\n")
 }
 
+func TestOpenAPIV2HoldsAllThreeServers(t *testing.T) {
+	document := testbed.Shared(t).Run(t, "kubectl", "get", "--raw", "/openapi/v2")
+	for _, name := range []string{"api.apps.v1.Deployment", "apiextensions.v1.CustomResourceDefinition", "apiregistration.v1.APIService"} {
+		if !strings.Contains(document, name+`":{`) {
+			t.Errorf("the document does not define %s", name)
+		}
+	}
+}
+
 func TestCommandsThatLearnersBring(t *testing.T) {
 	p := testbed.Shared(t)
 	snapshot := filepath.Join(t.TempDir(), "backup.db")

@@ -70,6 +70,7 @@ func serve(ctx context.Context, opts *options.ServerRunOptions, t *taps) error {
 	}
 	t.install(config)
 	addHooks := replaceDefaultsHooks(config.KubeAPIs.ControlPlane.Generic)
+	addOpenAPI := deferOpenAPIV2(config.KubeAPIs.ControlPlane.Generic)
 	final, err := config.Complete()
 	if err != nil {
 		return err
@@ -79,6 +80,7 @@ func serve(ctx context.Context, opts *options.ServerRunOptions, t *taps) error {
 		return err
 	}
 	addHooks(chain.GenericAPIServer)
+	addOpenAPI(chain.GenericAPIServer.NextDelegate().(*genericapiserver.GenericAPIServer))
 	server, err := chain.PrepareRun()
 	if err != nil {
 		return err
