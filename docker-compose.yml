@@ -25,17 +25,18 @@ x-server: &server
 services:
   class:
     <<: *server
-    command:
-      - serve
-      - --mode=class
-      - --addr=0.0.0.0:7480
-      - --url=${PLAYGROUND_URL:-http://localhost:${PLAYGROUND_PORT:-7480}},http://localhost:${PLAYGROUND_PORT:-7480}
-      - --image=${PLAYGROUND_IMAGE:-controlplane-playground}
-      - --seats=${PLAYGROUND_SEATS:-0}
-      - --trusted-proxy=${PLAYGROUND_PROXY:-}
-      - --oci-runtime=${PLAYGROUND_OCI_RUNTIME:-}
-      - --pods=${PLAYGROUND_PODS:-docker}
-      - --allow-image=${PLAYGROUND_ALLOW_IMAGES:-nginx,busybox,alpine}
+    command: >-
+      serve
+      --mode=class
+      --addr=0.0.0.0:7480
+      --url=${PLAYGROUND_URL:-http://localhost:${PLAYGROUND_PORT:-7480}},http://localhost:${PLAYGROUND_PORT:-7480}
+      --image=${PLAYGROUND_IMAGE:-controlplane-playground}
+      --seats=${PLAYGROUND_SEATS:-0}
+      --trusted-proxy=${PLAYGROUND_PROXY:-}
+      --oci-runtime=${PLAYGROUND_OCI_RUNTIME:-}
+      --pods=${PLAYGROUND_PODS:-docker}
+      --allow-image=${PLAYGROUND_ALLOW_IMAGES:-nginx,busybox,alpine}
+      ${PLAYGROUND_FLAGS:-}
     ports: ["${PLAYGROUND_BIND:-0.0.0.0}:${PLAYGROUND_PORT:-7480}:7480"]
     volumes:
       - class:/var/lib/playground
@@ -44,16 +45,17 @@ services:
   demo:
     <<: *server
     profiles: [demo]
-    command:
-      - serve
-      - --mode=demo
-      - --addr=0.0.0.0:7480
-      - --url=${PLAYGROUND_DEMO_URL:-http://localhost:${PLAYGROUND_DEMO_PORT:-7481}}
-      - --image=${PLAYGROUND_IMAGE:-controlplane-playground}
-      - --seats=${PLAYGROUND_SEATS:-0}
-      - --trusted-proxy=${PLAYGROUND_PROXY:-}
-      - --oci-runtime=${PLAYGROUND_OCI_RUNTIME:-}
-      - --idle=5m
+    command: >-
+      serve
+      --mode=demo
+      --addr=0.0.0.0:7480
+      --url=${PLAYGROUND_DEMO_URL:-http://localhost:${PLAYGROUND_DEMO_PORT:-7481}}
+      --image=${PLAYGROUND_IMAGE:-controlplane-playground}
+      --seats=${PLAYGROUND_SEATS:-0}
+      --trusted-proxy=${PLAYGROUND_PROXY:-}
+      --oci-runtime=${PLAYGROUND_OCI_RUNTIME:-}
+      --idle=5m
+      ${PLAYGROUND_FLAGS:-}
     ports: ["${PLAYGROUND_BIND:-0.0.0.0}:${PLAYGROUND_DEMO_PORT:-7481}:7480"]
     volumes:
       - demo:/var/lib/playground

@@ -34,6 +34,7 @@ type sharedOptions struct {
 	addr, certificate, key string
 	urls, proxies, lessons []string
 	seatsPerClient         int
+	newLink                bool
 }
 
 func sharedCommand() *cobra.Command {
@@ -56,6 +57,7 @@ func sharedCommand() *cobra.Command {
 	flags.DurationVar(&o.policy.Idle, "idle", 20*time.Minute, "how long a sandbox stays awake after its learner's last action")
 	flags.DurationVar(&o.policy.Limit, "limit", 30*time.Minute, "how long a demo seat lasts")
 	flags.IntVar(&o.seatsPerClient, "seats-per-client", 3, "how many demo seats one client address may hold")
+	flags.BoolVar(&o.newLink, "new-link", false, "replace the instructor's link, and sign every desk out")
 	cmd.RunE = withDataDir(func(cmd *cobra.Command, dir datadir.Dir, _ []string) error {
 		return o.serve(cmd.Context(), dir, cmd.OutOrStdout(), slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil)))
 	})
@@ -145,8 +147,8 @@ func (o *sharedOptions) serve(ctx context.Context, dir datadir.Dir, stdout io.Wr
 	config.Hall = hall.New(hall.Config{Fleet: fleet, Store: records, Shelves: shelves, Log: log, Policy: o.policy})
 	var failed [3]error
 	config.School, failed[0] = class.New(config.Hall, config.URL())
-	config.Instructor, failed[1] = records.Secret("instructor")
-	config.Operator, failed[2] = records.Secret("operator")
+	config.Instructor, failed[1] = records.Secret("instructor", o.newLink)
+	config.Operator, failed[2] = records.Secret("operator", false)
 	if err := errors.Join(append(failed[:], dir.Announce(datadir.Server{URL: config.URL(), Token: config.Operator}))...); err != nil {
 		return err
 	}
@@ -169,13 +171,15 @@ func (o *sharedOptions) serve(ctx context.Context, dir datadir.Dir, stdout io.Wr
 	}
 	front := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 20 * time.Second, MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelInfo),
+		// It bounds a body that trickles in, and ends with the body: no answer or socket is cut by it.
+		ReadTimeout: 2 * time.Minute,
 		// Longer than a proxy's, which would otherwise send a request into a closing connection.
 		IdleTimeout: 11 * time.Minute,
 	}
 	defer front.Close()
 	served := make(chan error, 1)
 	go func() { served <- front.Serve(listener) }()
-	log.Info("The server is ready", "mode", o.mode, "url", config.URL(), "seats", o.policy.Capacity)
+	log.Info("The server is ready", "mode", o.mode, "url", config.URL(), "listens", listener.Addr().String(), "seats", o.policy.Capacity)
 	if config.Mode == wire.ModeClass {
 		fmt.Fprintf(stdout, "Ready: %s/desk?token=%s\n", config.URL(), config.Instructor)
 	} else {

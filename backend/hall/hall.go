@@ -155,7 +155,7 @@ func (h *Hall) Admit(record store.Seat) (*Place, error) {
 		return nil, errors.New("the server is stopping")
 	}
 	spare := slices.IndexFunc(h.rooms, func(r *room) bool { return r.place == nil && !r.isStopping })
-	if record.Presenter || len(h.queue()) > 0 {
+	if record.Presenter || slices.ContainsFunc(h.rooms, func(r *room) bool { return r.place.isQueued() }) {
 		spare = -1
 	}
 	if spare >= 0 {
@@ -204,7 +204,7 @@ func (h *Hall) Load() (wire.Load, error) {
 			load.Spare++
 		case r.stop != nil:
 			load.Awake++
-		case r.place != nil && !r.place.queued.IsZero():
+		case r.place.isQueued():
 			load.Queued++
 		case r.place != nil:
 			load.Asleep++

@@ -3,7 +3,6 @@ package hall
 import (
 	"context"
 	"crypto/sha256"
-	"slices"
 	"sync"
 	"time"
 
@@ -77,6 +76,21 @@ func (p *Place) enqueue() {
 		}
 	}
 }
+
+// position is its place in the queue. It sorts nothing, since every waiting page asks at every change.
+func (p *Place) position() (position int) {
+	isOlder := true
+	for _, r := range p.hall.rooms {
+		if other := r.place; other.isQueued() && (other.queued.Before(p.queued) || isOlder && other.queued.Equal(p.queued)) {
+			position++
+		}
+		isOlder = isOlder && r != p.room
+	}
+	return position
+}
+
+// isQueued is false of a spare's place, which is nil.
+func (p *Place) isQueued() bool { return p != nil && !p.queued.IsZero() }
 
 // attend does what has waited for a sandbox. The caller holds the lock.
 func (p *Place) attend(state seat.State) {
@@ -189,8 +203,8 @@ func (p *Place) Presence() (_ wire.Presence, isPresent bool) {
 		Name: p.record.Name, Presenter: p.record.Presenter, Notices: p.record.Notices, Ends: p.record.Ends, Gone: p.isGone,
 		Hand: !p.record.Hand.IsZero(), Watched: p.watchers > 0, Asleep: p.queued.IsZero() && (p.room.stop == nil || p.room.isStopping),
 	}
-	if !p.queued.IsZero() {
-		presence.Queue = 1 + slices.Index(p.hall.queue(), p)
+	if p.isQueued() {
+		presence.Queue = p.position()
 	}
 	return presence, p.pages > 0
 }

@@ -86,17 +86,6 @@ func (h *Hall) newRoom(id string) *room {
 	return r
 }
 
-// queue returns the places that wait for a sandbox, the first first.
-func (h *Hall) queue() (waiting []*Place) {
-	for _, r := range h.rooms {
-		if r.place != nil && !r.place.queued.IsZero() {
-			waiting = append(waiting, r.place)
-		}
-	}
-	slices.SortStableFunc(waiting, func(a, b *Place) int { return a.queued.Compare(b.queued) })
-	return waiting
-}
-
 func (h *Hall) wake(r *room) {
 	ctx, stop := context.WithCancel(h.life)
 	stopped := make(chan struct{})
@@ -115,7 +104,7 @@ func (h *Hall) wake(r *room) {
 		r.seat.Run(ctx)
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		if r.stop, r.isStopping = nil, false; r.place != nil && !r.place.queued.IsZero() {
+		if r.stop, r.isStopping = nil, false; r.place.isQueued() {
 			r.seat.Rest(queued)
 		} else {
 			r.seat.Rest(asleep)

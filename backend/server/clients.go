@@ -18,14 +18,36 @@ import (
 // An address may give guessBurst wrong codes, as a whole class behind it might, and then one a second.
 const guessBurst = 200
 
+// An address may take its share of demo seats this many times over, and then one a minute, since
+// each costs the start of a cluster however soon it is given back.
+const seatTurns = 3
+
 // clients keeps the limits on those who have no seat yet, by address.
 type clients struct {
 	proxies []netip.Prefix
 
-	mu      sync.Mutex
-	guesses map[netip.Prefix]*rate.Limiter
-	swept   time.Time
-	seats   map[*hall.Place]netip.Prefix
+	mu             sync.Mutex
+	guesses, joins allowances
+	seats          map[*hall.Place]netip.Prefix
+}
+
+// allowances holds a limiter for each address that has lately used some of its own.
+type allowances struct {
+	byAddress map[netip.Prefix]*rate.Limiter
+	swept     time.Time
+}
+
+func (a *allowances) of(address netip.Prefix, period time.Duration, burst int) *rate.Limiter {
+	if time.Since(a.swept) > time.Minute {
+		a.swept = time.Now()
+		if maps.DeleteFunc(a.byAddress, func(_ netip.Prefix, l *rate.Limiter) bool { return l.Tokens() >= float64(burst) }); a.byAddress == nil {
+			a.byAddress = map[netip.Prefix]*rate.Limiter{}
+		}
+	}
+	if a.byAddress[address] == nil {
+		a.byAddress[address] = rate.NewLimiter(rate.Every(period), burst)
+	}
+	return a.byAddress[address]
 }
 
 // address returns the nearest hop that is no trusted proxy. One machine has a whole /64 of IPv6.
@@ -47,29 +69,18 @@ func (c *clients) address(r *http.Request) netip.Prefix {
 func (c *clients) guess(r *http.Request, try func() error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if time.Since(c.swept) > time.Minute {
-		c.swept = time.Now()
-		if maps.DeleteFunc(c.guesses, func(_ netip.Prefix, l *rate.Limiter) bool { return l.Tokens() >= guessBurst }); c.guesses == nil {
-			c.guesses = map[netip.Prefix]*rate.Limiter{}
-		}
-	}
-	address := c.address(r)
-	limiter := c.guesses[address]
-	if limiter == nil {
-		limiter = rate.NewLimiter(1, guessBurst)
-	}
+	limiter := c.guesses.of(c.address(r), time.Second, guessBurst)
 	if limiter.Tokens() < 1 {
 		return tooMany("too many wrong codes have come from your network; wait a moment, or use the QR code or the link, which always work")
 	}
 	err := try()
 	if err != nil {
 		limiter.Allow()
-		c.guesses[address] = limiter
 	}
 	return err
 }
 
-// seat calls admit unless the client has its share of seats.
+// seat calls admit unless the client has its share of seats, or has taken too many of late.
 func (c *clients) seat(r *http.Request, share int, admit func() (*hall.Place, error)) (*hall.Place, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -84,6 +95,9 @@ func (c *clients) seat(r *http.Request, share int, admit func() (*hall.Place, er
 	}
 	if held >= share {
 		return nil, tooMany(fmt.Sprintf("your network has %d sandboxes here, which is the limit; try again when one has ended", held))
+	}
+	if !c.joins.of(address, time.Minute, seatTurns*share).Allow() {
+		return nil, tooMany("your network has started many sandboxes just now; try again in a minute")
 	}
 	p, err := admit()
 	if err == nil {

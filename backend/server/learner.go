@@ -24,6 +24,8 @@ func (s *shared) asLearner(serve learnerHandler) http.HandlerFunc {
 			stream.Fail(w, http.StatusUnauthorized, "you have no seat here: open your personal link, or join again")
 			return
 		}
+		r, end := during(r, p.Life)
+		defer end()
 		release, err := s.budgetOf(p).spend(r)
 		if err != nil {
 			w.Header().Set("Retry-After", "1")
@@ -31,8 +33,6 @@ func (s *shared) asLearner(serve learnerHandler) http.HandlerFunc {
 			return
 		}
 		defer release()
-		r, end := during(r, p.Life)
-		defer end()
 		serve(p, w, r)
 	}
 }

@@ -47,9 +47,9 @@ type Class struct {
 	Revealed []string `json:"revealed,omitempty"`
 }
 
-// Secret returns the random text of that name, which is the same at every call.
-func (s *Store) Secret(name string) (value string, _ error) {
-	err := s.db.QueryRow(`INSERT INTO secrets VALUES (?, ?) ON CONFLICT DO UPDATE SET value = value RETURNING value`, name, rand.Text()).Scan(&value)
+// Secret returns the random text of that name, which stays the same until it is renewed.
+func (s *Store) Secret(name string, renew bool) (value string, _ error) {
+	err := s.db.QueryRow(`INSERT INTO secrets VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = iif(?3, ?2, value) RETURNING value`, name, rand.Text(), renew).Scan(&value)
 	return value, err
 }
 

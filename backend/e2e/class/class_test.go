@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gorilla/websocket"
 
@@ -61,7 +63,7 @@ func TestAClassFromStartToEnd(t *testing.T) {
 	t.Parallel()
 	h := startClass(t, filepath.Join(t.TempDir(), "data"))
 	class := h.NewClass(t, wire.ClassPlan{Name: "Tuesday", Labs: []string{"drill"}, Holding: true})
-	id := class.Plan.ID
+	id, silent := class.Plan.ID, h.Socket(t, "/desk/api/watch")
 	order := func(o wire.Order, done int) {
 		t.Helper()
 		var receipt wire.Receipt
@@ -116,6 +118,9 @@ func TestAClassFromStartToEnd(t *testing.T) {
 	if one.Get(t, "/api/status", &status); len(status.Faults) > 0 {
 		t.Errorf("the learner sees %+v", status.Faults)
 	}
+	run(t, one, `curl -sS "$(jq -r .url "$PLAYGROUND_DATA/server.json")/api/site/activity"`, "use the page")
+
+	awaitPing(t, silent)
 
 	// All of the above was acknowledged.
 	h.Kill()
@@ -130,9 +135,9 @@ func TestAClassFromStartToEnd(t *testing.T) {
 	run(t, one, "cat note; kubectl get configmap mine -o name; kubectl scale deployment web --replicas=2", `(?s)kept-42.*configmap/mine.*scaled`)
 	testbed.Hear(t, one.Socket(t, "/api/lab/watch"), func(state wire.LabState) bool { return state.Steps[1].Passed })
 
-	results := exported(t, h, id)
-	if len(results) != 3 || fmt.Sprint(results[1][:10]) != "['=SUM(1;2) drill no 2 5 1 0 1 1 0]" || results[2][0] != script {
-		t.Errorf("the results are %q", results)
+	results, err := csv.NewReader(strings.NewReader(fetch(t, h.Playground, "/desk/api/results?class="+id))).ReadAll()
+	if err != nil || len(results) != 3 || fmt.Sprint(results[1][:10]) != "['=SUM(1;2) drill no 2 5 1 0 1 1 0]" || results[2][0] != script {
+		t.Errorf("the results are %q (%v)", results, err)
 	}
 
 	presence := two.Socket(t, "/api/presence")
@@ -147,20 +152,30 @@ func TestAClassFromStartToEnd(t *testing.T) {
 	awaitNothingLeft(t, h, formula, script)
 }
 
-func exported(t *testing.T, h testbed.Hall, class string) [][]string {
-	request, _ := http.NewRequest(http.MethodGet, h.URL+"/desk/api/results?class="+class, nil)
-	request.Header.Set("Authorization", "Bearer "+h.Token)
+func fetch(t *testing.T, who *testbed.Playground, route string) string {
+	t.Helper()
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, who.URL+route, nil)
+	request.Header.Set("Authorization", "Bearer "+who.Token)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
 	text, _ := io.ReadAll(response.Body)
-	rows, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
-	if err != nil {
-		t.Fatalf("%v in %s", err, text)
+	return string(text)
+}
+
+// awaitPing returns once the server has shown a proxy that a silent socket is in use.
+func awaitPing(t *testing.T, socket *websocket.Conn) {
+	pinged := errors.New("pinged")
+	socket.SetPingHandler(func(string) error { return pinged })
+	var err error
+	for err = socket.SetReadDeadline(time.Now().Add(testbed.Patience)); err == nil; {
+		_, _, err = socket.ReadMessage()
 	}
-	return rows
+	if !errors.Is(err, pinged) {
+		t.Errorf("no ping: %v", err)
+	}
 }
 
 func awaitNothingLeft(t *testing.T, h testbed.Hall, names ...string) {

@@ -20,6 +20,7 @@ type project struct {
 	t              *testing.T
 	name, instance string
 	program        string
+	service        string
 	env            []string
 
 	mu sync.Mutex
@@ -27,8 +28,8 @@ type project struct {
 	published string
 }
 
-// bringUp starts a class, and removes all of it when the test ends.
-func bringUp(t *testing.T) *project {
+// bringUp starts a service, and removes all of it when the test ends.
+func bringUp(t *testing.T, service string) *project {
 	program, image := testbed.Need(t, "docker-compose"), testbed.Image(t)
 	testbed.Need(t, "nsenter")
 	testbed.Need(t, "busybox")
@@ -41,9 +42,10 @@ func bringUp(t *testing.T) *project {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &project{Hall: testbed.Hall{Playground: new(testbed.Playground)}, t: t, program: program, name: "test-" + strings.ToLower(rand.Text()[:10])}
+	p := &project{Hall: testbed.Hall{Playground: new(testbed.Playground)}, t: t, program: program, service: service, name: "test-" + strings.ToLower(rand.Text()[:10])}
 	p.env = append(os.Environ(), "COMPOSE_PROJECT_NAME="+p.name, "PLAYGROUND_VOLUME="+p.name+"_class", "PLAYGROUND_IMAGE="+image, "PLAYGROUND_SOCKET="+socket,
-		"PLAYGROUND_URL=http://"+listener.Addr().String(), "PLAYGROUND_BIND=127.0.0.1", "PLAYGROUND_PORT=0", "PLAYGROUND_SEATS=4", "PLAYGROUND_PODS=sim")
+		"PLAYGROUND_URL=http://"+listener.Addr().String(), "PLAYGROUND_DEMO_URL=http://"+listener.Addr().String(), "PLAYGROUND_PORT=0", "PLAYGROUND_DEMO_PORT=0",
+		"PLAYGROUND_BIND=127.0.0.1", "PLAYGROUND_SEATS=4", "PLAYGROUND_FLAGS=--spares 0 --disk-reserve 1Mi", "COMPOSE_PROFILES="+service)
 	var relays sync.WaitGroup
 	relays.Go(func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
@@ -105,10 +107,10 @@ func (p *project) compose(args ...string) string {
 
 func (p *project) up() {
 	p.t.Helper()
-	p.compose("up", "--detach", "--no-build")
+	p.compose("up", "--detach", "--no-build", p.service)
 	testbed.Eventually(p.t, func() error { return p.ReadLink(p.compose("logs", "--no-log-prefix") + "\n") })
-	p.instance = p.compose("exec", "-T", "class", "cat", "/var/lib/playground/playground.instance")
-	published := p.compose("port", "class", "7480")
+	p.instance = p.compose("exec", "-T", p.service, "cat", "/var/lib/playground/playground.instance")
+	published := p.compose("port", p.service, "7480")
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.published = published
@@ -119,6 +121,13 @@ func (p *project) destroy() {
 	p.compose("down", "--volumes")
 	if p.instance != "" {
 		testbed.RemoveInstance(p.t, p.instance)
+	}
+}
+
+func TestTheDemoUnderCompose(t *testing.T) {
+	t.Parallel()
+	if page := fetch(t, bringUp(t, "demo").As(""), "/"); !strings.Contains(page, "Start my sandbox") || !strings.Contains(page, "after 5 minutes") {
+		t.Errorf("the landing page is:\n%s", page)
 	}
 }
 

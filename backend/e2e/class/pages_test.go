@@ -115,7 +115,7 @@ func TestAClassUnderCompose(t *testing.T) {
 		t.Fatal(err)
 	}
 	steps := quota.Lessons[0].Steps
-	p := bringUp(t)
+	p := bringUp(t, "class")
 
 	desk := arrive(t, p.Link)
 	desk.WaitForText("#local", "PLAYGROUND_URL")
@@ -239,6 +239,9 @@ func TestAClassUnderCompose(t *testing.T) {
 	two.WaitForText(".xterm-rows", "shown-42")
 	two.offersNoChange()
 	two.review("follow")
+	for _, learner := range learners {
+		learner.ExpectEviction()
+	}
 	desk.press("[data-plan=presenting]")
 	two.WaitForPage("#seat-name")
 
@@ -292,37 +295,6 @@ func (p person) download() [][]string {
 		return err
 	})
 	return rows
-}
-
-func TestTheDemoLandsQueuesAndCountsDown(t *testing.T) {
-	t.Parallel()
-	h := testbed.StartHall(t, filepath.Join(t.TempDir(), "data"), "--mode", "demo", "--seats", "1")
-	visitor := arrive(t, h.URL)
-	visitor.WaitForText("#join", "30 minutes")
-	visitor.review("landing")
-	h.AwaitShowing(t)
-
-	first := h.Join(t, "", "")
-	first.Socket(t, "/api/presence")
-	visitor.press("#join-button")
-	visitor.WaitForPage("#rest")
-	visitor.WaitForText("#rest", "next in the queue")
-	visitor.expect(`document.querySelector("#countdown").hidden`)
-	visitor.review("queue")
-	first.Send(t, "/api/sign-out", struct{}{}, nil)
-
-	visitor.WaitForText("#countdown", "29:")
-	visitor.expect(`document.querySelector("#rest").hidden`)
-	visitor.review("countdown")
-	visitor.press("#open-sign-out")
-	visitor.press("#sign-out")
-	visitor.WaitForPage("#arrival")
-
-	brief := testbed.StartHall(t, filepath.Join(t.TempDir(), "data"), "--mode", "demo", "--seats", "2", "--limit", "10s")
-	visitor.Do(chromedp.Navigate(brief.URL))
-	visitor.press("#join-button")
-	visitor.WaitForPage("#arrival")
-	visitor.WaitForText("#arrival", "Your time is up")
 }
 
 func TestOnlyAPersonKeepsASeatAwake(t *testing.T) {

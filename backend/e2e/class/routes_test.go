@@ -51,7 +51,8 @@ func TestEveryRouteIsKnown(t *testing.T) {
 	for _, file := range files {
 		text, _ := os.ReadFile(file)
 		for _, match := range regexp.MustCompile(`"((?:GET|POST|PUT|PATCH|DELETE) /[^"]*)"`).FindAllSubmatch(text, -1) {
-			patterns = append(patterns, string(match[1]))
+			// The terminal's own API has the prefix.
+			patterns = append(patterns, strings.Replace(string(match[1]), " /api/", " /", 1))
 		}
 	}
 	known := slices.Concat(openRoutes, deskRoutes, viewableRoutes, ownRoutes, closedRoutes, []string{"GET /metrics"})
@@ -113,6 +114,9 @@ func checkRoutes(t *testing.T, h testbed.Hall, class wire.Class, owner, other *t
 		}
 	}
 	admits("", "GET /metrics", "the operator")
+	if metrics := fetch(t, operator(t, h), "/metrics"); !strings.Contains(metrics, `playground_sandboxes{state="awake"} 2`) {
+		t.Errorf("the metrics are:\n%s", metrics)
+	}
 	for _, route := range deskRoutes {
 		admits("", strings.Replace(route, "{seat}", seat, 1), "the instructor")
 	}

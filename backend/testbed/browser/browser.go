@@ -36,6 +36,8 @@ type Tab struct {
 	relayed atomic.Bool
 	// restarts is true once the test has begun to replace the sandbox.
 	restarts atomic.Bool
+	// evicted is true once the test has begun to take the page's seat or view away.
+	evicted atomic.Bool
 }
 
 // Open returns once the editor can apply. The test fails if the browser's
@@ -118,12 +120,18 @@ func (p *Tab) ExpectRefusal(path string) { p.refusals.Store(path, true) }
 // calls, of its own accord, at the moment when the sandbox is being replaced.
 func (p *Tab) ExpectRestart() { p.restarts.Store(true) }
 
+// ExpectEviction excuses the lines that the browser itself logs for the calls that are under way when
+// the page loses its seat, or its view of another.
+func (p *Tab) ExpectEviction() { p.evicted.Store(true) }
+
+var noSeat = regexp.MustCompile(`status of (40[13]|50[23])|^WebSocket connection to`)
+
 var noSandbox = regexp.MustCompile(`^(check|files?|profile|terminals/open) .*status of 50[23]|WebSocket connection to \S+/api/terminal.*response code: 503`)
 
 func (p *Tab) isExpected(address, text string) bool {
 	_, path, _ := strings.Cut(address, "/api/")
 	path, _, _ = strings.Cut(path, "?")
-	if p.restarts.Load() && noSandbox.MatchString(path+" "+text) {
+	if p.restarts.Load() && noSandbox.MatchString(path+" "+text) || p.evicted.Load() && noSeat.MatchString(text) {
 		return true
 	}
 	_, expected := p.refusals.Load("/api/" + path)
@@ -131,6 +139,23 @@ func (p *Tab) isExpected(address, text string) bool {
 		_, expected = p.refusals.Load(parsed.Path)
 	}
 	return expected && strings.Contains(text, "status of 400") || p.relayed.Load() && (strings.Contains(text, "net::ERR_") || strings.HasPrefix(text, "WebSocket connection to"))
+}
+
+// Frame returns the page's sandboxed frame, which is a target of its own. It ends with the tab.
+func (p *Tab) Frame() *Tab {
+	p.T.Helper()
+	frame := &Tab{T: p.T}
+	testbed.Eventually(p.T, func() error {
+		targets, err := chromedp.Targets(p.Ctx)
+		for _, target := range targets {
+			if target.Type == "iframe" {
+				frame.Ctx, _ = chromedp.NewContext(p.Ctx, chromedp.WithTargetID(target.TargetID))
+				return nil
+			}
+		}
+		return fmt.Errorf("the page has no frame (%w)", err)
+	})
+	return frame
 }
 
 // JS formats an expression, with each argument as a JavaScript literal.
