@@ -1,6 +1,7 @@
 package class
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"net"
@@ -45,14 +46,17 @@ func bringUp(t *testing.T, service string) *project {
 	p := &project{Hall: testbed.Hall{Playground: new(testbed.Playground)}, t: t, program: program, service: service, name: "test-" + strings.ToLower(rand.Text()[:10])}
 	p.env = append(os.Environ(), "COMPOSE_PROJECT_NAME="+p.name, "PLAYGROUND_VOLUME="+p.name+"_class", "PLAYGROUND_IMAGE="+image, "PLAYGROUND_SOCKET="+socket,
 		"PLAYGROUND_URL=http://"+listener.Addr().String(), "PLAYGROUND_DEMO_URL=http://"+listener.Addr().String(), "PLAYGROUND_PORT=0", "PLAYGROUND_DEMO_PORT=0",
-		"PLAYGROUND_BIND=127.0.0.1", "PLAYGROUND_SEATS=4", "PLAYGROUND_FLAGS=--spares 0 --disk-reserve 1Mi", "COMPOSE_PROFILES="+service)
+		"PLAYGROUND_BIND=127.0.0.1", "PLAYGROUND_SEATS=4", "PLAYGROUND_PODS=sim", "PLAYGROUND_FLAGS=--spares 0 --disk-reserve 1Mi", "COMPOSE_PROFILES="+service)
+	// The test's own context would end before its browsers do.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
 	var relays sync.WaitGroup
 	relays.Go(func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			relays.Go(func() { p.relay(conn.(*net.TCPConn), strings.TrimSpace(string(engine))) })
+			relays.Go(func() { p.relay(ctx, conn.(*net.TCPConn), strings.TrimSpace(string(engine))) })
 		}
 	})
 	t.Cleanup(func() {
+		cancel()
 		listener.Close()
 		relays.Wait()
 	})
@@ -66,7 +70,7 @@ func bringUp(t *testing.T, service string) *project {
 	return p
 }
 
-func (p *project) relay(conn *net.TCPConn, engine string) {
+func (p *project) relay(ctx context.Context, conn *net.TCPConn, engine string) {
 	defer conn.Close()
 	file, err := conn.File()
 	if err != nil {
@@ -76,7 +80,7 @@ func (p *project) relay(conn *net.TCPConn, engine string) {
 	p.mu.Lock()
 	host, port, _ := net.SplitHostPort(p.published)
 	p.mu.Unlock()
-	cmd := exec.CommandContext(p.t.Context(), "nsenter", "--target", engine, "--net", "busybox", "nc", host, port)
+	cmd := exec.CommandContext(ctx, "nsenter", "--target", engine, "--net", "busybox", "nc", host, port)
 	cmd.Stdin, cmd.Stdout = file, file
 	_ = cmd.Run()
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -98,12 +99,13 @@ func (p person) solve(index int, step *lab.Step) {
 		p.press(`[data-act=answer][data-target="1"]`)
 		return
 	}
-	var lines []string
-	for _, command := range slices.Concat(step.Commands, step.Solution.Commands) {
-		lines = append(lines, command.Text)
-	}
 	p.WaitFor(`document.querySelector("#terminal-close:enabled") && !document.querySelector("#terminal-state").textContent`)
-	p.Run(strings.Join(lines, "\n"))
+	for _, command := range slices.Concat(step.Commands, step.Solution.Commands) {
+		// The browser's driver presses Enter twice, which would cut a continued line short.
+		for line := range strings.SplitSeq(strings.ReplaceAll(strings.TrimSpace(command.Text), "\\\n", ""), "\n") {
+			p.Run(line)
+		}
+	}
 }
 
 func row(n int) string { return fmt.Sprintf("#rows tr:nth-child(%d)", n) }
@@ -265,6 +267,8 @@ func TestAClassUnderCompose(t *testing.T) {
 		tab.Do(chromedp.Navigate("about:blank"))
 	}
 
+	// Pods were simulated so far, to spare the machine. Compose's own choice is Docker.
+	p.env = append(p.env, "PLAYGROUND_PODS=")
 	p.restoreFromBackup()
 	one.Do(chromedp.Navigate(link))
 	one.WaitForText("#seat-name", markup)
@@ -272,6 +276,8 @@ func TestAClassUnderCompose(t *testing.T) {
 	one.WaitUntilUsable()
 	one.Run("clear; echo $(cat note; ls intruded 2>&1 | grep -o 'No such'; kubectl get deployment web -n shop -o name)")
 	one.WaitForText(".xterm-rows", "kept-42 No such deployment.apps/web")
+	one.WaitForText("[data-runtime=docker]", "")
+	retried(t, p.As(path.Base(link)), `kubectl get --raw /api/v1/namespaces/shop/pods/$(kubectl get pods -n shop -o jsonpath='{.items[0].metadata.name}'):8080/proxy/`, "v2")
 	desk.Do(chromedp.Navigate(p.URL + "/desk"))
 	desk.WaitForPage(row(2))
 	desk.Click("#end-class")

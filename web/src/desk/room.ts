@@ -69,6 +69,7 @@ export class Room {
     if (!shown && newest) leave(deskOf(newest.plan.id));
     this.shown = shown;
     setText(find("#load"), loadText(load));
+    setText(find("#plan-room"), `The server has room for ${load.capacity}.`);
     find("#no-class").hidden = Boolean(newest);
     for (const part of document.querySelectorAll<HTMLElement>("#room, [data-needs-class]")) part.hidden = !shown;
     const hands = learners.filter(({ hand }) => hand).length;
