@@ -8,12 +8,14 @@ spec:
     requests: {storage: 1Gi}
 ---
 apiVersion: apps/v1
-kind: Deployment
+kind: StatefulSet
 metadata: {name: server, namespace: playground}
 spec:
-  # Only one server can hold the data directory.
+  # Only one server can hold the data directory. A Deployment would start the next while one still stops.
   replicas: 1
-  strategy: {type: Recreate}
+  serviceName: server
+  # So that an update does not wait for a server that is not ready.
+  podManagementPolicy: Parallel
   selector:
     matchLabels: {app: playground}
   template:
@@ -40,6 +42,7 @@ spec:
             - --url=http://localhost:7480 # Change: the address at which browsers reach the Service.
             - --mode=class
             - --seats=30
+            - --spares=2
             - --addr=0.0.0.0:7480
             - --kube-namespace=playground-seats
             - --image=$(IMAGE)
