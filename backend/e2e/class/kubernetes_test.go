@@ -141,7 +141,14 @@ func TestAClassOnKubernetes(t *testing.T) {
 	}
 	checkRights(c, seat)
 
-	t.Log("The server is killed, and the next one joins the seat")
+	t.Log("The stream breaks, and then the server is killed. Each time the seat is joined.")
+	relay := strings.TrimSpace(c.kubectl(seatSpace, "exec", seat.Name, "--", "pgrep", "-x", "socat"))
+	c.kubectl(seatSpace, "exec", seat.Name, "--", "kill", relay)
+	testbed.Eventually(t, func() error {
+		_, err := c.Try("", "kubectl", "-n", seatSpace, "exec", seat.Name, "--", "bash", "-c", "pgrep -x socat | grep -vx "+relay)
+		return err
+	})
+	learner.AwaitPhase(t, wire.PhaseReady)
 	_, _ = c.Try("", "kubectl", "-n", serverSpace, "exec", "statefulset/server", "--", "bash", "-c", "kill -KILL $(pgrep -P 1)")
 	h = c.reach(1)
 	learner = h.As(learner.Token)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync/atomic"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -60,26 +61,28 @@ type relay struct {
 	*io.PipeReader
 	*io.PipeWriter
 	cancel context.CancelFunc
+	// isBroken says that it ended before it was closed.
+	isBroken atomic.Bool
 }
 
 // Close ends the relay, and any Read or Write that waits.
-func (r relay) Close() error {
+func (r *relay) Close() error {
 	r.cancel()
 	return errors.Join(r.PipeReader.Close(), r.PipeWriter.Close())
 }
 
 // connect returns once the supervisor has answered. The stream outlasts ctx.
-func (b *box) connect(ctx context.Context) (io.ReadWriteCloser, error) {
+func (b *box) connect(ctx context.Context) (*relay, error) {
 	fromPod, stdout := io.Pipe()
 	stdin, toPod := io.Pipe()
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	ended := make(chan error, 1)
+	stream, ended := &relay{PipeReader: fromPod, PipeWriter: toPod, cancel: cancel}, make(chan error, 1)
 	go func() {
 		ended <- b.exec(life, inside.Relay(inside.ServerSocket), remotecommand.StreamOptions{Stdin: stdin, Stdout: stdout})
+		stream.isBroken.Store(life.Err() == nil)
 		stdin.Close()
 		stdout.Close()
 	}()
-	stream := relay{fromPod, toPod, cancel}
 	err := inside.AwaitGreeting(ctx, stream)
 	if err == nil {
 		return stream, nil

@@ -9,6 +9,7 @@
 package pod
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,8 +29,12 @@ import (
 	"controlplane.example/playground/backend/seat"
 )
 
-// roundEvery is how often Run looks at the policies, and at what is left to stop.
-const roundEvery = 5 * time.Second
+const (
+	// roundEvery is how often Run looks at the policies, and at what is left to stop.
+	roundEvery = 5 * time.Second
+	// strayGrace is longer than a seat waits between two launches.
+	strayGrace = time.Minute
+)
 
 // Config describes a fleet. A changed image or limit reaches a sandbox at its next start,
 // but a claim keeps its size and class.
@@ -144,18 +149,19 @@ func (f *fleet) Remove(ctx context.Context, id string) error {
 	return nil
 }
 
-// Run stops every sandbox while the policies let anything through, and those that could not
-// be stopped when they should have been.
+// Run stops every sandbox while the policies let anything through, and those that nobody has
+// joined since their stream broke or their stop failed.
 func (f *fleet) Run(ctx context.Context) {
-	for ticks := time.Tick(roundEvery); ; {
+	for ticks, grace := time.Tick(roundEvery), strayGrace; grace > 0; {
 		select {
 		case <-ticks:
 		case <-ctx.Done():
-			return
+			// In the last round, nobody is about to join any.
+			grace = 0
 		}
-		round, cancel := context.WithTimeout(ctx, launcher.JoinPatience)
-		err := errors.Join(f.stopIfOpen(round), f.stopStrays(round))
-		if cancel(); err != nil && ctx.Err() == nil {
+		round, cancel := context.WithTimeout(context.WithoutCancel(ctx), launcher.JoinPatience)
+		err := cmp.Or(f.stopIfOpen(round), f.stopStrays(round, grace))
+		if cancel(); err != nil {
 			slog.Warn("Cannot look after the sandboxes", "error", err)
 		}
 	}
@@ -179,12 +185,12 @@ func (f *fleet) stopIfOpen(ctx context.Context) error {
 	return err
 }
 
-func (f *fleet) stopStrays(ctx context.Context) (failures error) {
+func (f *fleet) stopStrays(ctx context.Context, grace time.Duration) (first error) {
 	f.mu.Lock()
 	boxes := slices.Collect(maps.Values(f.boxes))
 	f.mu.Unlock()
 	for _, b := range boxes {
-		failures = errors.Join(failures, b.stopStray(ctx))
+		first = cmp.Or(first, b.stopStray(ctx, grace))
 	}
-	return failures
+	return first
 }
