@@ -111,6 +111,8 @@ func (o *sharedOptions) check() error {
 }
 
 func (o *sharedOptions) serve(ctx context.Context, dir datadir.Dir, stdout io.Writer, log *slog.Logger) error {
+	// The launchers log there.
+	slog.SetDefault(log)
 	shelves, err := loadShelves(o.lessons)
 	if err = errors.Join(err, o.check()); err != nil {
 		return err
