@@ -15,8 +15,8 @@ import (
 	"controlplane.example/playground/backend/wire"
 )
 
-// orderTimeout bounds the wait for one sandbox, which may never answer.
-const orderTimeout = 30 * time.Second
+// orderTimeout bounds the wait for one sandbox, which may never answer. A reset may start a whole class at once.
+const orderTimeout, resetTimeout = 30 * time.Second, 2 * time.Minute
 
 // Carry carries out an order. A seat that it cannot reach holds up no other.
 func (s *School) Carry(ctx context.Context, order wire.Order) (wire.Receipt, error) {
@@ -33,7 +33,11 @@ func (s *School) Carry(ctx context.Context, order wire.Order) (wire.Receipt, err
 		places = s.hall.Places(func(seat store.Seat) bool { return seat.Class == order.Class && slices.Contains(order.Seats, seat.ID) })
 	}
 	s.hall.Log.Info("An order is given", "class", order.Class, "kind", order.Kind, "seats", len(places))
-	ctx, cancel := context.WithTimeout(ctx, orderTimeout)
+	timeout := orderTimeout
+	if order.Kind == wire.OrderReset {
+		timeout = resetTimeout
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	failures := make([]error, len(places))
 	var acting sync.WaitGroup
@@ -44,7 +48,7 @@ func (s *School) Carry(ctx context.Context, order wire.Order) (wire.Receipt, err
 	var receipt wire.Receipt
 	for i, failure := range failures {
 		if errors.Is(failure, context.DeadlineExceeded) {
-			failure = fmt.Errorf("no answer within %s; it may still happen", orderTimeout)
+			failure = fmt.Errorf("no answer within %s; it may still happen", timeout)
 		}
 		if failure == nil {
 			receipt.Done++

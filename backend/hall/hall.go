@@ -193,7 +193,7 @@ func (h *Hall) Places(wanted func(store.Seat) bool) (places []*Place) {
 	return places
 }
 
-// Load counts the sandboxes, and says why none can start, if so.
+// Load counts the sandboxes, but for presenters' that sleep, and says why none can start, if so.
 func (h *Hall) Load() (wire.Load, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -206,7 +206,7 @@ func (h *Hall) Load() (wire.Load, error) {
 			load.Awake++
 		case r.place.isQueued():
 			load.Queued++
-		case r.place != nil:
+		case r.place != nil && !r.place.record.Presenter:
 			load.Asleep++
 		}
 	}

@@ -14,7 +14,11 @@ func (s *sandbox) noteError(e *wire.Event) {
 	// A controller that loses a race tries again, and nobody needs help with that.
 	isRoutine := e.Code == http.StatusConflict && e.Component != wire.ComponentClient
 	if !e.Background && !isRoutine && (e.Outcome == wire.OutcomeRefused || e.Outcome == wire.OutcomeFailed) {
-		s.lastError.Store(&wire.Activity{Error: strings.TrimSpace(cmp.Or(e.Message, e.Summary)), ErrorAt: e.Time})
+		text := strings.TrimSpace(cmp.Or(e.Message, e.Summary))
+		if e.Object != nil && !strings.Contains(text, e.Object.Name) {
+			text = e.Object.Name + ": " + text
+		}
+		s.lastError.Store(&wire.Activity{Error: text, ErrorAt: e.Time})
 	}
 }
 

@@ -305,11 +305,12 @@ func (p person) download() [][]string {
 
 func TestOnlyAPersonKeepsASeatAwake(t *testing.T) {
 	t.Parallel()
-	h := testbed.StartHall(t, filepath.Join(t.TempDir(), "data"), "--idle", "8s")
+	h := testbed.StartHall(t, filepath.Join(t.TempDir(), "data"), "--idle", "6s")
 	learner := arrive(t, h.NewClass(t, wire.ClassPlan{Name: "Small"}).Link)
 	learner.join("One")
-	const pretend = `dispatchEvent(new KeyboardEvent("keydown")), dispatchEvent(new PointerEvent("pointerdown")), `
+	const pretend = `dispatchEvent(new KeyboardEvent("keydown")) && dispatchEvent(new PointerEvent("pointerdown")) && `
 	learner.WaitFor(pretend + `document.querySelector("#health-text").textContent === "Asleep"`)
+	learner.WaitForText("#rest", "Your cluster is asleep")
 	learner.review("asleep")
 
 	// Sockets that were retried would be opened within the longest wait between two attempts.
