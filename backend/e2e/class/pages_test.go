@@ -305,7 +305,7 @@ func (p person) download() [][]string {
 
 func TestOnlyAPersonKeepsASeatAwake(t *testing.T) {
 	t.Parallel()
-	h := testbed.StartHall(t, filepath.Join(t.TempDir(), "data"), "--idle", "6s")
+	h := testbed.StartHall(t, filepath.Join(t.TempDir(), "data"), "--idle", "8s")
 	learner := arrive(t, h.NewClass(t, wire.ClassPlan{Name: "Small"}).Link)
 	learner.join("One")
 	const pretend = `dispatchEvent(new KeyboardEvent("keydown")) && dispatchEvent(new PointerEvent("pointerdown")) && `
