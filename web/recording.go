@@ -27,8 +27,8 @@ func inline(open, name, end string) templ.Component {
 	return templ.Raw(open + string(assets()[name].body) + end)
 }
 
-func inlineLogo() string {
-	return "data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(assets()["logo.svg"].body)
+func inlineLogo() templ.SafeURL {
+	return templ.SafeURL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(assets()["logo.svg"].body))
 }
 
 // payload is the only way by which a sandbox's bytes enter the page. As base64 they cannot be markup.

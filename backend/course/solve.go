@@ -9,13 +9,19 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"controlplane.example/playground/backend/lab"
 	"controlplane.example/playground/backend/store"
 	"controlplane.example/playground/backend/wire"
 )
 
-// wrongFixGrace is how long a wrong fix is given to pass after all.
-const wrongFixGrace = time.Second
+const (
+	// wrongFixGrace is how long a wrong fix is given to pass after all.
+	wrongFixGrace = time.Second
+	// factTimeout bounds the wait for a step's facts to have values.
+	factTimeout = 10 * time.Second
+)
 
 // Proof is what a lab's test has measured.
 type Proof struct {
@@ -251,8 +257,13 @@ func (s *solver) review(ctx context.Context, step *lab.Step) error {
 	for _, fact := range p.attempt.Steps[p.index()].Facts {
 		fmt.Fprintln(s.log, "-- Fact:", fact)
 	}
-	_, flaws, err := s.player.site.tell(ctx, step.Facts)
-	if err == nil && len(flaws) > 0 {
+	var flaws []string
+	// A fact has no value while the component that it speaks of is slow to answer.
+	err := wait.PollUntilContextTimeout(ctx, firstPause, factTimeout, true, func(context.Context) (_ bool, err error) {
+		_, flaws, err = s.player.site.tell(ctx, step.Facts)
+		return len(flaws) == 0, err
+	})
+	if wait.Interrupted(err) && len(flaws) > 0 {
 		err = errors.New(strings.Join(flaws, "\n"))
 	}
 	for _, i := range revealedBy(p.lesson, p.index()) {

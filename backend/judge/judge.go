@@ -16,6 +16,7 @@ import (
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types/ref"
 	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"controlplane.example/playground/backend/archive"
 	"controlplane.example/playground/backend/trace"
@@ -88,8 +89,17 @@ func (j *Judge) mark() {
 	j.began.traffic, _ = j.world.Traffic()
 }
 
-// Begin starts a step, and remembers the present values of its expressions.
+// Begin starts a step, and remembers the present values of its expressions. It waits a while
+// for a missing field, such as the revision of a member that is slow to answer.
 func (j *Judge) Begin(ctx context.Context, step wire.SiteStep) (err error) {
+	_ = wait.PollUntilContextTimeout(context.WithoutCancel(ctx), period, patience, true, func(context.Context) (bool, error) {
+		err = j.begin(ctx, step)
+		return err == nil || ctx.Err() != nil || !isMissing(errors.Unwrap(err)), nil
+	})
+	return err
+}
+
+func (j *Judge) begin(ctx context.Context, step wire.SiteStep) (err error) {
 	j.looking(ctx, step.Let, func(l *look) {
 		j.mark()
 		remembered := map[string]any{}

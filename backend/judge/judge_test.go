@@ -155,6 +155,25 @@ func TestARememberedValueStaysAsItWas(t *testing.T) {
 	}
 }
 
+func TestAStepWaitsForTheFieldThatItRemembers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench()
+		answers := time.Now().Add(3 * time.Second)
+		b.world.Raft = func(context.Context) (cluster wire.RaftCluster, _ error) {
+			if time.Now().After(answers) {
+				cluster.Members = []wire.RaftMember{{Revision: 7}}
+			}
+			return cluster, nil
+		}
+		if err := b.Begin(t.Context(), wire.SiteStep{Remember: map[string]string{"peak": "raft.members[0].revision"}}); err != nil || b.value(t, "peak") != "7" {
+			t.Errorf("it remembers %v: %v", b.kept.Remembered, err)
+		}
+		if err := b.Begin(t.Context(), wire.SiteStep{Remember: map[string]string{"typo": "raft.member"}}); err == nil {
+			t.Error("a field that never comes was remembered")
+		}
+	})
+}
+
 func TestSelectsReadsBothFormsOfASelector(t *testing.T) {
 	for selector, want := range map[string]string{
 		`{}`: "true", `{"matchLabels": {"app": "web"}}`: "true", `{"matchLabels": {"app": "db"}}`: "false",

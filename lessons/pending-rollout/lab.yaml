@@ -21,5 +21,15 @@ let:
     n.endsWith("%") ? int(n.replace("%", "")) * int(d.spec.replicas) / 100 : int(n)))
   apart: >-
     get("Deployment", "default", "web").spec.template.spec.?affinity.?podAntiAffinity.?requiredDuringSchedulingIgnoredDuringExecution.orValue([])
+  spread: web.spec.template.spec.?topologySpreadConstraints.orValue([]).filter(c, c.whenUnsatisfiable == "DoNotSchedule")
+  # Whether web's rules leave a node for one more pod, when each of three workers has an old one.
+  # A spread over hosts allows only maxSkew on each, for as long as it counts the empty control plane.
+  surges: >-
+    cel.bind(pod, web.spec.template.spec,
+    apart.all(t, "pod-template-hash" in t.?matchLabelKeys.orValue([])) &&
+    spread.all(c, "pod-template-hash" in c.?matchLabelKeys.orValue([]) || c.maxSkew > 1 ||
+    c.?minDomains.orValue(1) <= 3 && (c.topologyKey != "kubernetes.io/hostname" || c.?nodeTaintsPolicy.orValue("") == "Honor" ||
+    c.?nodeAffinityPolicy.orValue("") != "Ignore" && (pod.?affinity.?nodeAffinity.?requiredDuringSchedulingIgnoredDuringExecution.hasValue() ||
+    pod.?nodeSelector.orValue({}).exists(k, get("Node", "", "cp-1").metadata.labels[?k].orValue("-") != pod.nodeSelector[k])))))
   api: get("Deployment", "default", "api")
   apiNodes: readyPods("default", "app=api").map(p, p.spec.nodeName)

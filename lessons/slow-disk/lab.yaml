@@ -13,8 +13,9 @@ setup: |
   old=$(serving)
   playground flag set kube-apiserver --etcd-servers="$(etcdctl member list | awk -F', ' '/etcd-1/ {print $5}')"
   until new=$(serving); [ -n "$new" ] && [ "$new" != "$old" ]; do sleep 0.3; done
-  # This is refused if etcd-1 leads already.
-  playground break move-leader etcd-1 || true
+  until playground status | grep '^etcd-1 .* leader, '; do
+    playground break move-leader etcd-1 || sleep 0.5
+  done
 let:
   slow: faults.filter(f, f.startsWith("slow-disk "))
   majority: size(slow) >= 2 || "slow-disk etcd" in slow

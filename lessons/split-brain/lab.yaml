@@ -6,7 +6,7 @@ minutes: 15
 level: intermediate
 topology: {etcdMembers: 4}
 setup: |
-  etcdctl put colour blue
+  until etcdctl put colour blue; do sleep 0.3; done
 let:
   cut: faults.exists(f, f.startsWith("partition ") || f.startsWith("isolate "))
   members: raft.members.filter(m, !m.outsider)

@@ -73,6 +73,12 @@ export class Replay implements Audience {
     this.wake();
   }
 
+  /** What has been refused so far belongs to a step of a lab that is over. */
+  outdateRefusals(): void {
+    this.refusals.outdate(this.tape.all.findLast(({ entry }) => entry.event)?.entry.event?.seq ?? 0);
+    this.wake();
+  }
+
   depart(event: Event, ending: Event, burst: Burst | undefined): void {
     this.scene.depart(event, burst?.alike ?? 1);
     this.narration.depart(event, ending, burst, this.playback.hurry > 1);

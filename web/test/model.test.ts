@@ -158,6 +158,18 @@ test("the learner's refusal outlasts the rest of its apply and goes with the nex
   assert.equal(refusals.held, undefined);
 });
 
+test("a refusal from a lab's earlier step goes, even if it is played late, and a new attempt shows", () => {
+  const refusals = new Refusals();
+  const overQuota = (seq: number) => event({ seq, stage: "admit", outcome: "refused", code: 403 });
+  refusals.observe(overQuota(1));
+  refusals.outdate(2);
+  refusals.observe(overQuota(2));
+  assert.equal(refusals.held, undefined);
+  const again = overQuota(3);
+  refusals.observe(again);
+  assert.equal(refusals.held, again);
+});
+
 test("a controller's conflict never sticks, and its dismissed refusal does not return", () => {
   const refusals = new Refusals();
   refusals.observe(event({ outcome: "refused", code: 409 }));

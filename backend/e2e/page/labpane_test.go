@@ -63,6 +63,7 @@ func TestAnAuthorsLabIsOfferedReadAndResumed(t *testing.T) {
 	showsAsText("#lab-text")
 	l.WaitFor(`document.querySelector("#lab-text a[target=_blank]").relList.contains("noopener")`)
 	l.WaitForEditor("note: from the lab\n")
+	l.WaitFor(`["#file-name", ".editor .pane-head"].map(s => document.querySelector(s)).every(e => e.scrollWidth <= e.clientWidth) && document.querySelector("#examples").offsetWidth > 90`)
 	l.Do(chromedp.Focus(chromedp.CSS(".term-link")), chromedp.KeyEvent(kb.Enter))
 	showsAsText("#term")
 	l.Audit()
@@ -76,8 +77,13 @@ func TestAnAuthorsLabIsOfferedReadAndResumed(t *testing.T) {
 	isRinged(`#view-cluster:not([inert]) .pod[data-key*="/default/shop-"]`)
 	l.press("[data-act=answer]")
 	l.WaitForText("#lab-options", "will be checked")
+	if _, err := playground.Try("", "kubectl", "create", "configmap", "Misnamed"); err == nil {
+		t.Error("a name with a capital was accepted")
+	}
+	l.SkipUntil(`document.querySelector("#refusal:not([hidden])")`)
 	l.press("#lab-next")
 	l.awaitPage(1)
+	l.WaitFor(`document.querySelector("#refusal").hidden`)
 	isRinged("[data-gate=admit]")
 
 	// The second command goes back to the first terminal, while the watch goes on.

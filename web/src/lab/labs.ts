@@ -123,6 +123,7 @@ export class Labs {
     workbench.replay.setPreparing(preparing);
     this.setPreparing(preparing);
     if (state.lab && before && state.lab.id !== before.lab?.id) this.clearDesk();
+    if (before && reached(state) !== reached(before)) workbench.replay.outdateRefusals();
     this.pane.show(state);
     this.catalogue.setOpenLab(state.lab?.id);
     find<HTMLButtonElement>("#lab-rebuild").disabled = preparing;

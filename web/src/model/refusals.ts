@@ -16,9 +16,10 @@ export class Refusals {
   held: Event | undefined;
   private lastOwn = Number.NEGATIVE_INFINITY;
   private dismissed = "";
+  private outdated = Number.NEGATIVE_INFINITY;
 
   observe(event: Event): void {
-    if (event.background || !isRequestStage(event)) return;
+    if (event.background || !isRequestStage(event) || event.seq <= this.outdated) return;
     if (isOwn(event)) {
       const time = Date.parse(event.time);
       if (event.stage === "authenticate" && time - this.lastOwn > SAME_APPLY_MS) this.dismiss();
@@ -36,8 +37,14 @@ export class Refusals {
     this.held = undefined;
   }
 
-  clear(): void {
+  /** Drops the refusals up to an event, also those that have yet to be played. A later attempt shows again. */
+  outdate(seq: number): void {
     this.held = undefined;
+    this.outdated = seq;
+  }
+
+  clear(): void {
+    this.outdate(Number.NEGATIVE_INFINITY);
     this.dismissed = "";
   }
 }
