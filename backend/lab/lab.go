@@ -113,7 +113,7 @@ var (
 	objects   = regexp.MustCompile(`^[A-Z]\w*/[^/\s]*/[^/\s]*$`)
 	sights    = []string{
 		"waiting", "workloads", "authenticate", "flowcontrol", "authorize", "mutate", "validate", "admit",
-		"waterfall", "raft", "signals", "timeline", "editor", "terminal", "step-mode",
+		"waterfall", "keys", "raft", "signals", "timeline", "editor", "terminal", "step-mode",
 	}
 )
 

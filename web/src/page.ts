@@ -11,5 +11,5 @@ export type Page = {
 /** A part of the page that follows the sandbox. The status is undefined while the page is not connected. */
 export type Part = { showStatus(status: Status | undefined): void };
 
-/** What a tab shows in place of the diagram. It does no work while hidden. */
-export type StageView = Partial<Part> & { setVisible(visible: boolean): void };
+/** What a tab shows in place of the diagram. It does no work while hidden, and may have tabs of its own. */
+export type StageView = Partial<Part> & { setVisible(visible: boolean): void; showTab?(name: string): void };

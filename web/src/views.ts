@@ -11,6 +11,7 @@ export class Views implements Part {
   private readonly tabs = [...document.querySelectorAll<HTMLElement>(".top-bar [data-view]")];
   private readonly loading = new Set<string>();
   private shown = "cluster";
+  private innerTab: string | undefined;
   private status: Status | undefined;
 
   constructor(
@@ -26,8 +27,11 @@ export class Views implements Part {
     for (const view of this.views.values()) view.showStatus?.(status);
   }
 
-  show(shown: string): void {
+  /** With no inner tab, a view shows the one that it showed last. */
+  show(shown: string, innerTab?: string): void {
     this.shown = shown;
+    this.innerTab = innerTab;
+    if (innerTab) this.views.get(shown)?.showTab?.(innerTab);
     for (const tab of this.tabs) {
       const { view = "" } = tab.dataset;
       tab.ariaPressed = String(view === shown);
@@ -48,7 +52,7 @@ export class Views implements Part {
       host.replaceChildren();
       this.views.set(name, open(host, this.page));
       this.showStatus(this.status);
-      this.show(this.shown);
+      this.show(this.shown, this.innerTab);
     } catch (error) {
       host.replaceChildren(el("p", "empty", "This view could not be loaded. Reload the page to try again."));
       console.error(error);

@@ -174,6 +174,7 @@ test("a controller's conflict never sticks, and its dismissed refusal does not r
   const refusals = new Refusals();
   refusals.observe(event({ outcome: "refused", code: 409 }));
   refusals.observe(event({ stage: "schedule", outcome: "refused" }));
+  refusals.observe(event({ outcome: "failed", code: 503, object: { kind: "Lease", name: "node-2" } }));
   assert.equal(refusals.held, undefined);
   const overQuota = () => event({ stage: "admit", outcome: "refused", code: 403 });
   refusals.observe(overQuota());

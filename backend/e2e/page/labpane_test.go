@@ -70,7 +70,7 @@ func TestAnAuthorsLabIsOfferedReadAndResumed(t *testing.T) {
 	l.Do(chromedp.KeyEvent(kb.Escape))
 	l.WaitFor(`document.activeElement.matches(".term-link") && !document.querySelector("#term").checkVisibility()`)
 	l.press(".look-link")
-	l.WaitForText("#view-etcd", "etcd-1")
+	l.WaitForText("#view-etcd .raft-table", "etcd-1")
 	l.WaitFor(`document.activeElement.matches(".term-link")`)
 
 	l.press("#lab-next")

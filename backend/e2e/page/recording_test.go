@@ -134,7 +134,8 @@ func replay(p *browser.Tab) {
 	p.Shoot("recording-difference")
 	p.Click(`[data-tab="Spec and status"]`)
 	p.WaitForText("#inspector details", plantedMarkup)
-	p.Click(`#workers .pod[data-key*="/web-"]`)
+	// A refusal's note may lie over the pods.
+	clickText(p, `#workers .pod[data-key*="/web-"]`, "")
 	p.WaitForText("#inspector .verdicts", "NodeResourcesFit")
 	p.WaitForText("#inspector", "(chosen)")
 	p.Shoot("recording-placement")

@@ -1,4 +1,4 @@
-import { el } from "../dom";
+import { el, find } from "../dom";
 import type { Page, StageView } from "../page";
 import { choice } from "./choice";
 import { Keys } from "./keys";
@@ -34,6 +34,7 @@ export function openEtcdView(host: HTMLElement, page: Page): StageView {
       visible = now;
       arrange();
     },
+    showTab: (name) => find(`[value="${name}"]`, tabs).click(),
     showStatus(status) {
       keys.showStatus(status);
       raft.poller.showStatus(status);

@@ -4,7 +4,7 @@ import { placeSelector } from "./places";
 import { Rings } from "./rings";
 
 /** What gets the ring, and what must be open for it to be seen. */
-type Sight = { selector: string; view?: string; pane?: "dock" | "timeline" };
+type Sight = { selector: string; view?: string; innerTab?: string; pane?: "dock" | "timeline" };
 
 const tab = (view: string): Sight => ({ selector: `.top-bar [data-view="${view}"]`, view });
 const drawn = (selector: string): Sight => ({ selector, view: "cluster" });
@@ -13,7 +13,8 @@ const SIGHTS: Record<string, Sight> = {
   waiting: drawn("#scene .shelf.waiting"),
   workloads: drawn("#scene .shelf.workloads"),
   waterfall: tab("waterfall"),
-  raft: tab("etcd"),
+  keys: { ...tab("etcd"), innerTab: "keys" },
+  raft: { ...tab("etcd"), innerTab: "raft" },
   signals: tab("signals"),
   timeline: { selector: "#toggle-timeline", pane: "timeline" },
   editor: { selector: "#dock .editor", pane: "dock" },
@@ -50,8 +51,8 @@ export class Look {
   at(targets: readonly string[]): void {
     const { panes, views } = this.workbench;
     const sights = targets.map(sightOf);
-    const view = sights.find((sight) => sight.view)?.view;
-    if (view) views.show(view);
+    const { view, innerTab } = sights.find((sight) => sight.view) ?? {};
+    if (view) views.show(view, innerTab);
     if (sights.some(({ pane }) => pane === "dock")) panes.set("dock", true);
     if (sights.some(({ pane }) => pane === "timeline") && !panes.isOpen("timeline")) {
       this.openedTimeline = true;

@@ -29,9 +29,15 @@ export function action(act: string, target: string | number | undefined, classNa
 
 export const withIcon = <T extends HTMLElement>(icon: string, element: T): T => tagged(element, { icon });
 
+/** A browser would break a flag or a name after its dashes, so each such word gets an element. */
+const words = (line: string): Child[] =>
+  line.split(/(\S*-\S*)/).map((piece, i) => (i % 2 ? el("span", "dashed", piece) : piece));
+
+const code = (text: string): HTMLElement => el("code", "", ...words(text));
+
 /** Plain text in which `backticks` mark code. */
 export function sentence(text: string): Child[] {
-  return text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? el("code", "", piece) : piece));
+  return text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? code(piece) : piece));
 }
 
 export const prose = (nodes: Prose[] | undefined): Child =>
@@ -40,7 +46,7 @@ export const prose = (nodes: Prose[] | undefined): Child =>
 /** Prose that may stand inside a button: it has no blocks, and nothing to click. */
 export function phrase(nodes: Prose[] = []): Child[] {
   return nodes.flatMap(({ kind, text, children }) => {
-    if (text !== undefined) return kind === "text" ? text : el("code", "", text);
+    if (text !== undefined) return kind === "text" ? text : code(text);
     if (kind === "emphasis" || kind === "strong") return el(TAGS[kind] ?? "span", "", ...phrase(children));
     return kind === "paragraph" ? [...phrase(children), " "] : phrase(children);
   });
@@ -59,7 +65,7 @@ function renderNode(node: Prose): Child {
     case "text":
       return text;
     case "code":
-      return el("code", "", text);
+      return code(text);
     case "listing":
       return listing("listing", text);
     case "output":
@@ -93,9 +99,8 @@ function renderNode(node: Prose): Child {
   }
 }
 
-/** Lines that wrap at their spaces. A browser would also break a flag after its dashes. */
+/** Lines that wrap at their spaces. */
 function wrapping(text: string): HTMLElement {
-  const words = (line: string) => line.split(/(\S*-\S*)/).map((piece, i) => (i % 2 ? el("span", "", piece) : piece));
   return el("pre", "wrapping", ...text.split("\n").map((line) => el("span", "", ...words(line), "\n")));
 }
 

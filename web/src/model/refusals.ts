@@ -28,6 +28,8 @@ export class Refusals {
     // A component's failure is over once the same kind of write succeeds.
     if (this.held && !isOwn(this.held) && event.store?.revision && sameWrite(event, this.held)) this.held = undefined;
     if (!isStopped(event) || isStale(event)) return;
+    // The renewal that would end it is only counted, so it would stay for good.
+    if (!isOwn(event) && event.object?.kind === "Lease") return;
     // A controller never displaces the learner's own refusal, nor brings back one that was dismissed.
     if (isOwn(event) || (!this.held && attempt(event) !== this.dismissed)) this.held = event;
   }

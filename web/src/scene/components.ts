@@ -34,8 +34,9 @@ function updateMember(card: HTMLElement, component: Component): void {
   const role = find(".leader", card);
   role.hidden = !member?.leader && !member?.learner;
   setText(role, member?.learner ? "learner" : "leader");
-  const raft =
-    member && [`term ${member.term}`, member.revision && `rev ${member.revision}`].filter(Boolean).join(" · ");
+  // A restore can bump the revision so far that the term has no room.
+  const term = member && member.revision < 1e6 && `term ${member.term}`;
+  const raft = member && [term, member.revision && `rev ${member.revision}`].filter(Boolean).join(" · ");
   setText(find(".member-raft", card), raft ?? componentState(component));
 }
 
