@@ -4,6 +4,7 @@ package browser
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -153,7 +154,7 @@ func (p *Tab) Frame() *Tab {
 				return nil
 			}
 		}
-		return fmt.Errorf("the page has no frame (%w)", err)
+		return errors.Join(errors.New("the page has no frame"), err)
 	})
 	return frame
 }
