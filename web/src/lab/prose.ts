@@ -30,10 +30,13 @@ export function action(act: string, target: string | number | undefined, classNa
 export const withIcon = <T extends HTMLElement>(icon: string, element: T): T => tagged(element, { icon });
 
 /** A browser would break a flag or a name after its dashes, so each such word gets an element. */
-const words = (line: string): Child[] =>
-  line.split(/(\S*-\S*)/).map((piece, i) => (i % 2 ? el("span", "dashed", piece) : piece));
+const words = (line: string, longest = line.length): Child[] =>
+  line.split(/(\S*-\S*)/).map((piece, i) => (i % 2 && piece.length <= longest ? el("span", "dashed", piece) : piece));
 
-const code = (text: string): HTMLElement => el("code", "", ...words(text));
+/** A longer word of code may not fit the pane, and then has to flow with its sentence. */
+const LONGEST_WORD = 28;
+
+const code = (text: string): HTMLElement => el("code", "", ...words(text, LONGEST_WORD));
 
 /** Plain text in which `backticks` mark code. */
 export function sentence(text: string): Child[] {
