@@ -36,10 +36,14 @@ func timeClass(bin string, size int) error {
 	for _, expected := range []int{size, 0} {
 		if err := withClass(bin, image, size, expected, "1h", func(desk datadir.Server, code string) error {
 			began := time.Now()
-			if err := awaitRest(desk, expected); err != nil {
+			if err := awaitSpares(desk, expected); err != nil {
 				return err
 			}
-			fmt.Printf("%d spares were ready after %.0f s.\n", expected, time.Since(began).Seconds())
+			fmt.Printf("%d spares were started in %.0f s.\n", expected, time.Since(began).Seconds())
+			if expected > 0 {
+				// For the last of them to get ready.
+				time.Sleep(30 * time.Second)
+			}
 			learners, err := timeJoining(desk, code, size, func(took time.Duration) {
 				results.add(fmt.Sprintf("Join to a ready cluster, of %d at once, %d expected", size, expected), ours, took)
 			})
@@ -88,20 +92,15 @@ func timeJoining(desk datadir.Server, code string, size int, joined func(time.Du
 }
 
 func poll(done func() (bool, error)) error {
-	return wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, 15*time.Minute, true, func(context.Context) (bool, error) { return done() })
+	return wait.PollUntilContextTimeout(context.Background(), 200*time.Millisecond, 15*time.Minute, true, func(context.Context) (bool, error) { return done() })
 }
 
-// awaitRest waits for the spares, and for the last of them to finish starting.
-func awaitRest(desk datadir.Server, spares int) error {
-	err := poll(func() (bool, error) {
+func awaitSpares(desk datadir.Server, spares int) error {
+	return poll(func() (bool, error) {
 		var state wire.Desk
 		err := callAPI(desk, http.MethodGet, "/desk/api/state", &state)
 		return state.Load.Spare >= spares, err
 	})
-	if spares > 0 {
-		time.Sleep(30 * time.Second)
-	}
-	return err
 }
 
 func join(desk datadir.Server, code, name string) (datadir.Server, error) {
