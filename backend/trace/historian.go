@@ -148,9 +148,11 @@ func (h *historian) recordUnclaimed(it *item, c commit) {
 		}
 		return
 	}
+	// On a busy machine, some of start-up's requests are reported too late to claim their commits.
+	isLate := h.quietUntil.IsZero() && !c.store.Deleted && strings.HasPrefix(c.store.Key, "/registry/")
 	e := wire.Event{
 		Time: it.at, Stage: wire.StageStore, Outcome: wire.OutcomeOK, Actor: wire.ComponentEtcd, Component: wire.ComponentEtcd,
-		Background: isServersOwn(c.store) || strings.HasPrefix(c.store.Key, "/registry/events/"),
+		Background: isLate || isServersOwn(c.store) || strings.HasPrefix(c.store.Key, "/registry/events/"),
 	}
 	if c.change != nil {
 		if o := cmp.Or(c.change.Object, h.log.Object(c.change.Key)); o != nil {

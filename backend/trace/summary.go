@@ -52,7 +52,7 @@ func summarizeStore(e *wire.Event) string {
 	case e.Outcome == wire.OutcomeSkipped:
 		return fmt.Sprintf("Nothing is written to etcd for %s: %s.", objectName(e), e.Message)
 	case e.Request == "":
-		return fmt.Sprintf("etcd commits a change to %s at revision %d, outside any API request.", e.Store.Key, e.Store.Revision)
+		return fmt.Sprintf("etcd commits a change to %s at revision %d, for which no API request was seen.", e.Store.Key, e.Store.Revision)
 	}
 	var deed string
 	switch {
