@@ -12,6 +12,7 @@ import (
 	"k8s.io/component-base/version"
 	"sigs.k8s.io/yaml"
 
+	"controlplane.example/playground/backend/pace"
 	"controlplane.example/playground/backend/podnet"
 	"controlplane.example/playground/backend/wire"
 )
@@ -104,7 +105,12 @@ func (c Component) etcdFlags(ports Ports, etcd cluster) []string {
 		peers = append(peers, member.Name+"="+member.PeerURL())
 	}
 	pair := "etcd/" + c.Name
-	return []string{
+	rhythm := []string{"--watch-progress-notify-interval=5s"}
+	if pace.IsCrowded() {
+		// The usual 5s and 100 ms are a quarter of an idle cluster's work. Elections take as long as ever.
+		rhythm = []string{"--watch-progress-notify-interval=1m", "--heartbeat-interval=200"}
+	}
+	return append([]string{
 		"--name=" + c.Name,
 		"--data-dir=" + c.usualDataDir(),
 		"--listen-client-urls=" + ports.URL(c),
@@ -122,8 +128,7 @@ func (c Component) etcdFlags(ports Ports, etcd cluster) []string {
 		"--peer-cert-file=" + certFile(pair),
 		"--peer-key-file=" + keyFile(pair),
 		"--enable-grpc-gateway=false",
-		"--watch-progress-notify-interval=5s",
-	}
+	}, rhythm...)
 }
 
 func (c Component) apiServerFlags(ports Ports, etcd cluster) []string {

@@ -1,7 +1,7 @@
 // Package node is the playground's kubelet: it registers a Node and runs the
 // pods bound to it, on any [runtime.Runtime].
 //
-//	registration.go  the Node, its status and its lease; health.go, its conditions
+//	registration.go  the Node and its status; health.go, its conditions; lease.go, its lease
 //	pods.go          one worker for each pod from the API or from a file
 //	admission.go     which pods the node takes, also after a resize
 //	relist.go        lost sandboxes, and a runtime that is down or hangs

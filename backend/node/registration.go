@@ -8,23 +8,15 @@ import (
 	"slices"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/component-helpers/apimachinery/lease"
-	"k8s.io/utils/clock"
 )
 
 const (
 	kubeletPort = 10250
-	// The kubelet's lease lasts 40 s and is renewed every 10 s. Ours must be renewed
-	// several times within the node controller's shortened grace period.
-	leaseSeconds  = 12
-	leaseInterval = 3 * time.Second
-	leaseTimeout  = 2 * leaseInterval
 	// reportInterval is how often an unchanged status is posted. The lease is
 	// the heartbeat in between.
 	reportInterval = 5 * time.Minute
@@ -103,21 +95,6 @@ func (a *Agent) announceConditions(before *v1.NodeStatus) {
 			a.nodeEvent(v1.EventTypeNormal, want.event, fmt.Sprintf("Node %s status is now: %s", a.cfg.Name, want.event))
 		}
 	}
-}
-
-func (a *Agent) renewLease(ctx context.Context) {
-	// With the Node as its owner, the lease is collected along with it.
-	setOwner := func(l *coordinationv1.Lease) error {
-		if len(l.OwnerReferences) > 0 {
-			return nil
-		}
-		node, err := a.client.CoreV1().Nodes().Get(ctx, a.cfg.Name, metav1.GetOptions{})
-		if err == nil {
-			l.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID}}
-		}
-		return err
-	}
-	lease.NewController(clock.RealClock{}, a.leaseClient, a.cfg.Name, leaseSeconds, nil, leaseInterval, a.cfg.Name, v1.NamespaceNodeLease, setOwner).Run(ctx)
 }
 
 // watchedNode returns the Node as last seen, or nil.

@@ -27,22 +27,23 @@ func init() {
 	time.AfterFunc(startUp, func() {
 		debug.SetGCPercent(usual)
 		debug.FreeOSMemory()
-		if isCrowded() {
+		if IsCrowded() {
 			// With a second processor, each message would wake a thread that finds nothing to do.
 			runtime.GOMAXPROCS(1)
 		}
 	})
 }
 
-func isCrowded() bool { return os.Getenv(crowdedVariable) != "" }
+// IsCrowded reports whether this process shares its machine with many sandboxes.
+func IsCrowded() bool { return os.Getenv(crowdedVariable) != "" }
 
-// Crowd says, during start-up, that this process shares its machine with many sandboxes.
+// Crowd makes it so. It must be called during start-up.
 func Crowd() error { return os.Setenv(crowdedVariable, "1") }
 
 // Fork calls start, which must start a process of this binary with more in its environment.
 // That process is then as crowded as this one.
 func Fork(start func(more ...string)) {
-	if isCrowded() {
+	if IsCrowded() {
 		withLaxTimers(func() { start(crowdedVariable + "=1") })
 	} else {
 		start()

@@ -9,7 +9,7 @@ import (
 
 // slack is how late a timer may be. After each wake-up, Go's monitor thread polls every
 // 20 µs until the process is idle again, which is a quarter of an idle cluster's work.
-const slack = 3 * time.Millisecond
+const slack = 10 * time.Millisecond
 
 // withLaxTimers has a process that start forks inherit the slack. A process cannot set it
 // for itself, since the monitor thread exists before any of its code runs.

@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"controlplane.example/playground/backend/latest"
+	"controlplane.example/playground/backend/pace"
 	"controlplane.example/playground/backend/tap"
 	"controlplane.example/playground/backend/wire"
 )
 
-// How often the components are checked, with and without an open page.
-const watchedPeriod, unwatchedPeriod = time.Second, 5 * time.Second
+// How often the components are checked: with an open page, without one, and with one on a crowded
+// machine while all is well. A fault, an exit or an election has them checked at once.
+const watchedPeriod, unwatchedPeriod, crowdedPeriod = time.Second, 5 * time.Second, 3 * time.Second
 
 // monitor holds the present state that all open pages share.
 type monitor struct {
@@ -42,10 +44,13 @@ func (s *sandbox) watchStatus(ctx context.Context) {
 	})
 	for booted := s.boot.done; ; {
 		_, stale := s.monitor.stale.Get()
-		s.publish(new(s.status(ctx)))
-		period := unwatchedPeriod
-		if s.monitor.pages.Load() > 0 {
-			period = watchedPeriod
+		status := s.status(ctx)
+		s.publish(&status)
+		period := watchedPeriod
+		if s.monitor.pages.Load() == 0 {
+			period = unwatchedPeriod
+		} else if pace.IsCrowded() && status.Phase == wire.PhaseReady && len(status.Faults) == 0 {
+			period = crowdedPeriod
 		}
 		select {
 		case <-time.After(period):

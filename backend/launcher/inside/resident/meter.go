@@ -17,7 +17,7 @@ import (
 const (
 	// The free space is cheap to ask for. The files are counted when it has moved by a
 	// part of the limit, and now and then besides.
-	glanceEvery, countEvery = 200 * time.Millisecond, 5 * time.Second
+	glanceEvery, countEvery = 200 * time.Millisecond, 15 * time.Second
 	countPerLimit           = 32
 	// leastSize is what any entry counts as, so that the limit also bounds their number.
 	leastSize = 4096
