@@ -241,9 +241,12 @@ func TestWipedMembersAreReplaced(t *testing.T) {
 
 	p.step("a majority, under other faults", func(_ *testing.T, p plane) {
 		before := p.raftMembers()
-		for _, line := range []string{"fill etcd", "wipe etcd-1", "wipe etcd-3", "stop etcd-3"} {
-			p.do("break " + line)
-		}
+		p.do("break fill etcd")
+		p.do("break wipe etcd-1")
+		// A linearizable read shows that etcd-2 has caught up. Otherwise the healing would rightly start from a spare.
+		p.comesToPrint("etcdctl get /registry/configmaps/default/precious --endpoints "+before["etcd-2"].ClientURLs[0], "kept")
+		p.do("break wipe etcd-3")
+		p.do("break stop etcd-3")
 		p.refuses("heal wipe etcd-3", "needs etcd-3 to run")
 		p.do("heal --all")
 		replaced(p, before, "etcd-1", "etcd-3")
