@@ -124,6 +124,7 @@ func TestAClassUnderCompose(t *testing.T) {
 	desk.review("desk-empty")
 	desk.press("#first-class")
 	desk.Fill("#plan-name", "Tuesday")
+	desk.Fill("#plan-expected", "0")
 	desk.press("#plan-all")
 	desk.press(`#plan-labs [value="quota"]`)
 	desk.review("desk-plan")

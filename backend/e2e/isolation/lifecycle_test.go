@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"controlplane.example/playground/backend/launcher"
 	"controlplane.example/playground/backend/launcher/container"
@@ -162,21 +161,4 @@ func TestRefusals(t *testing.T) {
 	sit(t, fleet.Sandbox("ada")).problem(t, "was stopped because the server's disk is nearly full")
 	_, _, err = fleet.Sandbox("bob").Launch()
 	wantError(t, err, "disk is nearly full")
-}
-
-// BenchmarkWake times a stopped sandbox until its cluster takes pods.
-func BenchmarkWake(b *testing.B) {
-	fleet := open(b, configure(b))
-	during(b, fleet.Run)
-	l := sit(b, fleet.Sandbox("ada")).ready(b)
-	var stopping time.Duration
-	for b.Loop() {
-		b.StopTimer()
-		began := time.Now()
-		l.leave()
-		stopping += time.Since(began)
-		b.StartTimer()
-		l = sit(b, fleet.Sandbox("ada")).ready(b)
-	}
-	b.ReportMetric(stopping.Seconds()/float64(b.N), "s/stop")
 }

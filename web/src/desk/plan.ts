@@ -55,7 +55,7 @@ export class Planner {
     setText(find("#plan-save"), isNew ? "Create the class" : "Save");
     say(find("#plan-problem"), "");
     this.name.value = name;
-    this.expected.value = expected ? String(expected) : "";
+    this.expected.value = isNew ? "" : String(expected ?? 0);
     this.labs.replaceChildren(...shelf.tracks.map((track) => trackChoices(track, labs)));
     this.showAll();
     this.dialog.showModal();
