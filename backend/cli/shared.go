@@ -45,7 +45,7 @@ func sharedCommand() *cobra.Command {
   playground serve --mode demo --url https://demo.example.org --trusted-proxy 127.0.0.1/32`,
 	}
 	flags := cmd.Flags()
-	o.fleetOptions.register(flags)
+	o.register(flags)
 	flags.StringVar(&o.addr, "addr", "127.0.0.1:7480", "where to listen, as HOST:PORT")
 	flags.StringSliceVar(&o.urls, "url", nil, "an address at which browsers reach the server; links use the first, and other hosts are refused")
 	flags.StringVar(&o.certificate, "tls-cert", "", "serve HTTPS with this PEM certificate chain")
