@@ -25,8 +25,10 @@ var broughtCommands = [][2]string{
 	{`kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations`, `No resources found`},
 	{`kubectl get leases -n kube-system; kubectl get leases -n kube-node-lease`, `kube-scheduler .*node-3 `},
 	{`until kubectl top pods 2>/dev/null | grep -q web; do sleep 1; done`, ``},
-	{`export EDITOR="sed -i.old s/1.27/1.28/"`, ``},
-	{`kubectl apply --dry-run=server -f app.yaml; kubectl edit deployment web; kubectl top pods`, `\(server dry run\).*web edited.*CPU\(cores\)`},
+	{`export EDITOR="sed -i.old s/nginx:1.27/nginx:1.28/"`, ``},
+	{`kubectl apply --dry-run=server -f app.yaml; kubectl top pods; kubectl edit deployment web`, `\(server dry run\).*CPU\(cores\).*web edited`},
+	// During the rollout, a request could meet a pod that is stopping.
+	{`kubectl rollout status deployment/web`, `successfully rolled out`},
 	{`kubectl run tmp --image=busybox --rm -it --restart=Never -- wget -O- web`, `Welcome to nginx.*pod "tmp" deleted`},
 	{`etcdctl get /registry --prefix --keys-only`, `/registry/deployments/default/web`},
 	{`etcdctl endpoint status --cluster -w table`, `IS LEADER.*true`},

@@ -26,8 +26,17 @@ func TestWebhookFaults(t *testing.T) {
 			p.do("heal webhook")
 
 			p.do("break webhook --mode hang --timeout 1s")
-			p.comesToRefuse(dryPod, "failed calling webhook", "deadline exceeded")
-			p.comesToPrint("kubectl logs -n playground-faults -l app=faulty-webhook", "Pod default/probe: hang")
+			// A call can also run out of time before it reaches the webhook.
+			testbed.Eventually(t, func() error {
+				if err := p.refusal(dryPod, "failed calling webhook", "deadline exceeded"); err != nil {
+					return err
+				}
+				log, err := p.attempt("kubectl logs -n playground-faults -l app=faulty-webhook")
+				if err == nil && !strings.Contains(log, "Pod default/probe: hang") {
+					err = fmt.Errorf("the webhook's log is %q", log)
+				}
+				return err
+			})
 			p.do("heal webhook")
 
 			p.do("break webhook --mode rewrite")
@@ -71,8 +80,9 @@ func TestAPIServerFaults(t *testing.T) {
 		p.do("break delay-watch kube-scheduler --delay 5m")
 		p.Apply(t, "default", testbed.WebApp)
 		p.comesToPrint("kubectl get deployment web -o jsonpath={.status.replicas}", "3")
-		if nodes := p.do("kubectl get pods -o jsonpath={.items[*].spec.nodeName}"); nodes != "" || !p.component("kube-scheduler").Ready {
-			t.Errorf("the pods are on %q, or the scheduler is not healthy", nodes)
+		p.awaitComponent("kube-scheduler", func(c wire.Component) bool { return c.Ready })
+		if nodes := p.do("kubectl get pods -o jsonpath={.items[*].spec.nodeName}"); nodes != "" {
+			t.Errorf("the pods are on %q", nodes)
 		}
 		p.do("heal delay-watch kube-scheduler")
 		p.AwaitReplicas(t, "default", 3)

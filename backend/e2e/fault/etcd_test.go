@@ -172,7 +172,8 @@ func TestEtcdRunsOutOfSpace(t *testing.T) {
 		refused(p)
 		p.awaitFaults("fill on etcd")
 		p.do("etcdctl del /ballast --prefix")
-		p.do(fmt.Sprint("etcdctl compact --physical ", p.component(p.leader()).Member.Revision))
+		leader := p.awaitComponent(p.leader(), func(c wire.Component) bool { return c.Member != nil })
+		p.do(fmt.Sprint("etcdctl compact --physical ", leader.Member.Revision))
 		testbed.Eventually(p.t, func() error {
 			// A follower compacts a moment after the leader.
 			_, _ = p.attempt("etcdctl defrag --cluster")

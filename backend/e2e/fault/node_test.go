@@ -191,7 +191,7 @@ func TestANodesProxyLagsAndItsConnectionTableFills(t *testing.T) {
 	b.Do("delete node node-3")
 	b.play("break crash node-3", "break crash node-1")
 	b.awaitNode("node-3", nodeReady, nodeUntainted)
-	b.Prints("behind", "echo alive", "alive\n")
+	b.Sees("behind", "echo alive", "alive\n")
 	b.awaitRun("behind", 0)
 }
 

@@ -41,6 +41,8 @@ func TestMembersAreReplacedAddedAndRetired(t *testing.T) {
 	t.Log("replace the member that etcdctl talks to")
 	o.propose(o.manual("Replace a member", 1))
 	o.until("playground logs etcd-1", "permanently removed")
+	// If it led, a read during the election fails or warns of its retry.
+	o.until("etcdctl get nothing")
 	if out := o.do("etcdctl get nothing"); out != "" {
 		t.Errorf("with etcd-1 gone, etcdctl says %s", out)
 	}
@@ -104,8 +106,11 @@ func TestSpaceIsReclaimedAndABackupRestored(t *testing.T) {
 	o.until("for i in 1 2 3 4; do printf '%01000000d' 0 | etcdctl put ballast || true; done; etcdctl alarm list", "NOSPACE")
 	o.refused("kubectl create configmap full", "database space exceeded")
 	o.do("etcdctl del ballast")
-	o.do(o.manual("Out of space", 1))
-	o.until("kubectl create configmap full")
+	reclaim := o.manual("Out of space", 1)
+	o.do(reclaim)
+	// A member that was defragmented before it had compacted raises the alarm again.
+	_, afterCompaction, _ := strings.Cut(reclaim, "\n")
+	o.until("kubectl create configmap full || {\n" + afterCompaction + "false; }")
 }
 
 func TestOneMemberIsForcedIntoANewClusterAndRewound(t *testing.T) {
@@ -123,11 +128,20 @@ func TestOneMemberIsForcedIntoANewClusterAndRewound(t *testing.T) {
 	o.awaitWork(4)
 
 	t.Log("with no API server to write, only a fresh list can bring the picture back")
-	before := o.component("etcd-1").Member.Revision
+	revision := func() (found int64) {
+		o.await("etcd-1", func(c wire.Component) bool {
+			if c.Member != nil {
+				found = c.Member.Revision
+			}
+			return c.Member != nil
+		})
+		return found
+	}
+	before := revision()
 	o.restarting(`rm "$CLUSTER/cp-1/manifests/kube-apiserver.yaml"
 		etcdutl snapshot restore early.db --name etcd-1 --data-dir "$CLUSTER/cp-1/early" --initial-cluster etcd-1=https://10.0.0.11:2380 --initial-advertise-peer-urls https://10.0.0.11:2380
 		playground flag set etcd-1 --data-dir=cp-1/early`, "etcd-1")
-	if after := o.component("etcd-1").Member.Revision; after >= before {
+	if after := revision(); after >= before {
 		t.Errorf("the revision went from %d to %d", before, after)
 	}
 	o.awaitPictured(0)

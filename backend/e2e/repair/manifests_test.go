@@ -19,6 +19,10 @@ func TestBrokenComponentsShowWhyAndCanBeMended(t *testing.T) {
 	o.do("for n in 1 2 3; do playground containers node-$n; done", "nginx:1.27", "Running")
 	o.refused("playground containers node-9", "cp-1, node-1")
 	o.restarting(o.manual("A bad flag", 2), "kube-apiserver")
+	// The outage may cost the scheduler its Lease, and a run that has only just begun has no log.
+	const renewed = "kubectl get lease -n kube-system kube-scheduler -o jsonpath={.spec.renewTime}"
+	o.do(renewed + " > renewed")
+	o.until("now=$(" + renewed + `); test "$now" != "$(cat renewed)"`)
 
 	t.Log("a manifest that does not parse, and then none")
 	const manifest = `"$CLUSTER/cp-1/manifests/kube-scheduler.yaml"`

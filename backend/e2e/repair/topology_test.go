@@ -75,6 +75,9 @@ func TestAHighlyAvailablePlaneOutlivesEitherCopy(t *testing.T) {
 		leader := map[string]string{"cp-1": "cp-2", "cp-2": "cp-1"}[standby.Node]
 		o.do("kubectl get lease -n kube-system "+standby.Program, " "+leader+"_")
 		o.do(fmt.Sprintf(`rm "$CLUSTER/%s/manifests/%s.yaml"`, leader, standby.Program))
+		// Until it has ended, the old leader could do the work below itself.
+		name := standby.Program + map[string]string{"cp-2": "-2"}[leader]
+		o.await(name, func(c wire.Component) bool { return c.Name == name && c.PID == 0 })
 	}
 	o.Apply(t, "default", testbed.WebApp)
 	o.AwaitReplicas(t, "default", 3)
