@@ -1,6 +1,7 @@
 package course
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -106,6 +107,15 @@ func TestStartingALabLosesNoWork(t *testing.T) {
 	t.Parallel()
 	p := startDrill(t, filepath.Join(t.TempDir(), "data"))
 	p.Run(t, "kubectl", "create", "configmap", "mine")
+	// Just after a start, a write is known for the learner's only once the API server has reported it.
+	testbed.Eventually(t, func() error {
+		for _, e := range p.Trace(t) {
+			if e.Stage == wire.StageStore && e.Component == wire.ComponentClient {
+				return nil
+			}
+		}
+		return errors.New("the trace has no write by a client")
+	})
 	refuses(t, p, "Answer with --yes", "lab", "start", "drill")
 	p.Run(t, "kubectl", "get", "configmap", "mine")
 	saved := regexp.MustCompile(`free-play-[\d-]+`).FindString(p.Run(t, "lab", "start", "drill", "--yes"))

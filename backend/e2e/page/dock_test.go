@@ -34,6 +34,8 @@ func dockRun(p *browser.Tab, command, output string) {
 func dockOpenFile(p *browser.Tab, name string) {
 	p.T.Helper()
 	p.Click("#file")
+	// A list that came later would replace the dialog's complaint.
+	p.WaitFor(`document.querySelector("#files").open && !document.querySelector("#files-note").textContent.startsWith("Loading")`)
 	p.Fill("#files-name", name)
 	p.Do(chromedp.KeyEvent(kb.Enter))
 }
@@ -42,12 +44,14 @@ func dockOpenFile(p *browser.Tab, name string) {
 func dockSuggest(p *browser.Tab, label string) {
 	p.T.Helper()
 	p.WaitForText(".cm-tooltip-autocomplete [aria-selected]", label)
+	// A new list lies far above the page until it has been measured.
+	p.WaitFor(`document.querySelector(".cm-tooltip-autocomplete")?.getBoundingClientRect().bottom > 0`)
 	p.Click(".cm-tooltip-autocomplete [aria-selected]")
 }
 
 func TestEditorSuggestsChecksAndDryRuns(t *testing.T) {
 	t.Parallel()
-	playground := testbed.Start(t)
+	playground := startGuarded(t)
 	p := browser.OpenOf(t, playground)
 	p.WaitForText("#apply.beckon", "Apply")
 	p.WaitForText("#problems", "No problems found")
@@ -109,6 +113,7 @@ func TestEditorSharesFilesWithTheTerminal(t *testing.T) {
 			return nil
 		})
 	}
+	p.WaitForText("#file-state", "Saved")
 	dockRun(p, "kubectl apply -f app.yaml", "service/web created")
 	p.Edit("a: 1")
 	holds("app.yaml", "a: 1")

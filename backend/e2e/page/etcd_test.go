@@ -135,13 +135,17 @@ func TestPageShowsEtcd(t *testing.T) {
 
 	t.Log("Cutting the leader off draws a real election.")
 	p.Click(`.etcd-choice [value="raft"]`)
-	p.WaitForText(".raft-quorum", "leads 3 of 3 voters")
-	const leaders = `[...document.querySelectorAll('.raft-node[data-kind="leader"]')].map(e => e.dataset.member).join()`
-	old := browser.Evaluate[string](p, leaders)
+	// In one look, since a busy member may be silent in the next.
+	leaderOf := func(voters string) string {
+		t.Helper()
+		p.WaitFor(browser.JS(`document.querySelector(".raft-quorum")?.textContent.includes(%s) &&
+			(window.leaders = [...document.querySelectorAll('.raft-node[data-kind="leader"]')].map(e => e.dataset.member).join())`, "leads "+voters))
+		return browser.Evaluate[string](p, "window.leaders")
+	}
+	old := leaderOf("3 of 3 voters")
 	playground.Run(t, "break", "isolate", old)
 	p.WaitForText(fmt.Sprintf(`.raft-node[data-member=%q]`, old), "pre-candidate")
-	p.WaitForText(".raft-quorum", "leads 2 of 3 voters")
-	next := browser.Evaluate[string](p, leaders)
+	next := leaderOf("2 of 3 voters")
 	p.WaitFor(browser.JS(`[%s, %s, %s].every(link => document.querySelector(link))`,
 		fmt.Sprintf(`.raft-vote[data-to=%q]`, next), fmt.Sprintf(`.raft-link:not(.stalled)[data-from=%q]`, next), fmt.Sprintf(`.raft-link.stalled[data-to=%q]`, old)))
 	p.WaitForText(".raft-changes", next+" wins the election")

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"controlplane.example/playground/backend/testbed"
 	"controlplane.example/playground/backend/testbed/browser"
 
 	"github.com/chromedp/chromedp"
@@ -72,9 +73,21 @@ func TestPageDrawsEachHopOfADeployment(t *testing.T) {
 	p.WaitForText("#inspector", "NodeResourcesFit")
 }
 
+// startGuarded returns a playground that has the namespace of the Pod Security example. In a new one,
+// admission waits under two seconds for the service account, and then refuses the pod for want of it.
+func startGuarded(t *testing.T) *testbed.Playground {
+	t.Helper()
+	b := testbed.StartBench(t, "sim")
+	b.Deploy("---\n{apiVersion: v1, kind: Namespace, metadata: {name: guarded, labels: {pod-security.kubernetes.io/enforce: baseline}}}\n")
+	b.NS = "guarded"
+	b.AwaitText("default", "get serviceaccount default")
+	b.AwaitText("kube-root-ca.crt", "get configmap kube-root-ca.crt")
+	return b.Playground
+}
+
 func TestPageStopsARefusalAtItsCheckpoint(t *testing.T) {
 	t.Parallel()
-	p := browser.Open(t)
+	p := browser.OpenOf(t, startGuarded(t))
 	p.Choose("#speed", "2×")
 	for _, c := range []struct{ example, object, gate, message string }{
 		{"Refused by mutating admission", "Pod urgent", "mutate", "no PriorityClass with name very-important was found"},

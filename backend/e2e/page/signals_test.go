@@ -78,7 +78,12 @@ func TestPageChartsTheSignals(t *testing.T) {
 	playground.Run(t, "kubectl", "scale", "deployment", "web", "--replicas=0")
 	p.WaitForText(signalStrip(wire.SignalTraffic)+`[data-level="trouble"]`, "failed in the last 10 s")
 	var cluster wire.RaftCluster
-	playground.Get(t, "/api/etcd/members", &cluster)
+	testbed.Eventually(t, func() error {
+		if playground.Get(t, "/api/etcd/members", &cluster); cluster.Leader == "" {
+			return fmt.Errorf("no leader answers: %+v", cluster)
+		}
+		return nil
+	})
 	playground.Run(t, "break", "move-leader", map[bool]string{true: "etcd-2", false: "etcd-1"}[cluster.Leader == "etcd-1"])
 	p.WaitForText(signalStrip(wire.SignalLeaderChanges), "Changed in the last minute")
 	p.Audit()

@@ -97,11 +97,22 @@ func TestStepModeReleasesOneWriteAtATime(t *testing.T) {
 	t.Parallel()
 	b := testbed.StartBench(t, "sim")
 	p := browser.OpenOf(t, b.Playground)
-	p.Click("#step-mode")
-	p.WaitForText("#inspector", "Nothing is held")
+	// pastStartUp waits for a text, and releases start-up's last writes, which may be held ahead of the app's.
+	pastStartUp := func(selector, text string) {
+		t.Helper()
+		p.WaitFor(browser.JS(`(() => {
+			if (document.querySelector(%s)?.textContent.includes(%s)) return true;
+			const button = document.querySelector("#release"), id = button?.dataset.value;
+			if (!id || id === window.released || /\bweb\b/.test(document.querySelector("#inspector .note")?.textContent)) return false;
+			window.released = id;
+			button.click();
+		})()`, selector, text))
+	}
+	p.Click("#step-mode:enabled")
+	pastStartUp("#inspector", "Nothing is held")
 	b.Do("create deployment web --image=nginx")
 
-	p.WaitForText("#inspector .note", "The Deployment controller is about to create ReplicaSet web-")
+	pastStartUp("#inspector .note", "The Deployment controller is about to create ReplicaSet web-")
 	p.WaitForText("#inspector .diff ins", "image: nginx")
 	p.WaitForText(`[data-place="kube-controller-manager"] .flag`, "1 held")
 	p.Audit()

@@ -254,8 +254,14 @@ func (p *Tab) ShowTimeline() {
 func (p *Tab) OpenRecord(text string) {
 	p.T.Helper()
 	p.ShowTimeline()
-	p.WaitForText(".trace-row", text)
-	Evaluate[chromedp.Void](p, JS(`[...document.querySelectorAll(".trace-row")].find(e => e.textContent.includes(%s)).click()`, text))
+	// Only the latest rows are listed at first, and retries can push any row out of them.
+	p.WaitFor(JS(`(() => {
+		const earlier = document.querySelector("#trace-earlier");
+		for (let pages = 0; pages < 5 && !earlier.hidden; pages++) earlier.click();
+		const row = [...document.querySelectorAll(".trace-row")].find(e => e.checkVisibility() && e.textContent.includes(%s));
+		row?.click();
+		return row;
+	})()`, text))
 }
 
 // Choose picks the option of a select whose label starts with label.
