@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,10 +23,17 @@ type work struct {
 	stirred atomic.Bool
 	// calm is when the cluster's own burst of writes, after a start or a set-up, is over.
 	calm atomic.Pointer[time.Time]
+
+	mu sync.Mutex
+	// unclaimed holds the revisions of puts for which no request has been reported yet.
+	unclaimed []int64
 }
 
 // burst is how long the controllers go on writing after a start or a set-up.
 const burst = 10 * time.Second
+
+// mostUnclaimed is more reports than are ever late at once.
+const mostUnclaimed = 1000
 
 func (w *work) awaitCalm() { w.calm.Store(new(time.Now().Add(burst))) }
 
@@ -38,22 +46,46 @@ func (s *sandbox) watchWork() error {
 
 // forget says that what the cluster holds now is not the learner's.
 func (w *work) forget() error {
-	os.Remove(w.marker)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.unmark()
 	return os.WriteFile(w.marker, nil, 0o600)
+}
+
+// doubted is the marker's name while a put is unclaimed.
+func (w *work) doubted() string { return w.marker + "-perhaps" }
+
+func (w *work) unmark() {
+	os.Remove(w.marker)
+	os.Remove(w.doubted())
+	w.unclaimed = nil
 }
 
 func (w *work) stir() { w.stirred.Store(true) }
 
-// witness notes a client's commit, or one made with etcdctl. During a burst, a request may be
-// reported so late that its commit looks like the latter, so a put under the API server's prefix does not count then.
+// witness notes a client's commit, or one made with etcdctl. A put under the API server's prefix
+// also looks like the latter while its request's report is late. So it counts only until that
+// comes, and not during a burst.
 func (w *work) witness(e *wire.Event) {
-	if e.Stage != wire.StageStore || e.Store == nil || e.Store.Revision == 0 || e.Background {
+	if e.Stage != wire.StageStore || e.Store == nil || e.Store.Revision == 0 {
 		return
 	}
-	calm := w.calm.Load()
-	isCalm := calm != nil && e.Time.After(*calm)
-	if e.Component == wire.ComponentClient || e.Component == wire.ComponentEtcd && (isCalm || e.Store.Deleted || !strings.HasPrefix(e.Store.Key, archive.Prefix)) {
-		os.Remove(w.marker)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch calm := w.calm.Load(); {
+	case e.Component == wire.ComponentClient && !e.Background:
+		w.unmark()
+	case e.Component != wire.ComponentEtcd:
+		if len(w.unclaimed) > 0 {
+			if w.unclaimed = slices.DeleteFunc(w.unclaimed, func(r int64) bool { return r == e.Store.Revision }); len(w.unclaimed) == 0 {
+				_ = os.Rename(w.doubted(), w.marker)
+			}
+		}
+	case e.Background:
+	case e.Store.Deleted || !strings.HasPrefix(e.Store.Key, archive.Prefix) || len(w.unclaimed) == mostUnclaimed:
+		w.unmark()
+	case calm != nil && e.Time.After(*calm) && (len(w.unclaimed) > 0 || os.Rename(w.marker, w.doubted()) == nil):
+		w.unclaimed = append(w.unclaimed, e.Store.Revision)
 	}
 }
 

@@ -35,8 +35,6 @@ func TestLabsCanBeFinishedThroughThePage(t *testing.T) {
 			l.Click("#labs")
 			card := `#track-` + found.Track + ` [data-lab="` + id + `"]`
 			l.press(card + ` [data-act=start]`)
-			// It asks first if a controller's write was reported so late that it passed for the learner's.
-			l.WaitFor(`(document.querySelector("#lab-dialog[open] [data-act=confirm]")?.click(), document.querySelector("#lab")?.checkVisibility())`)
 			l.finish(found.Lessons[0])
 			l.Click("#labs")
 			l.WaitForText(card, "Completed")
