@@ -11,12 +11,13 @@ import (
 	"unicode/utf8"
 
 	"controlplane.example/playground/backend/hall"
+	"controlplane.example/playground/backend/seat"
 	"controlplane.example/playground/backend/store"
 	"controlplane.example/playground/backend/wire"
 )
 
-// orderTimeout bounds the wait for one sandbox, which may never answer. A reset may start a whole class at once.
-const orderTimeout, resetTimeout = 30 * time.Second, 2 * time.Minute
+// orderTimeout bounds the wait for one sandbox, which may never answer.
+const orderTimeout = 30 * time.Second
 
 // Carry carries out an order. A seat that it cannot reach holds up no other.
 func (s *School) Carry(ctx context.Context, order wire.Order) (wire.Receipt, error) {
@@ -35,7 +36,8 @@ func (s *School) Carry(ctx context.Context, order wire.Order) (wire.Receipt, err
 	s.hall.Log.Info("An order is given", "class", order.Class, "kind", order.Kind, "seats", len(places))
 	timeout := orderTimeout
 	if order.Kind == wire.OrderReset {
-		timeout = resetTimeout
+		// It may start a whole class at once.
+		timeout = seat.ResetTimeout
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
